@@ -1,0 +1,5 @@
+import sys
+
+from cottoneye.cli.main import main
+
+sys.exit(main())

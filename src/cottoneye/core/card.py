@@ -1,0 +1,75 @@
+"""The model card: what a model file says of itself, as JSON in its ONNX metadata."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from cottoneye.core.errors import InputError
+
+FORMAT_VERSION = 1
+METADATA_KEY = "cottoneye"
+
+# Confidences at which the held-out confusion is cut into bands, so that doubtful and sure calls have their own rates.
+BAND_EDGES = (0.6, 0.8)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    """Sizes are in pixels of the training photos, and an object's size is the root of its box's area."""
+
+    kind: Literal["trained", "taught"]
+    classes: list[str]
+    input_px: int
+    """Side of the crops that the network learned from. A trained network runs on any multiple of 32."""
+    trained_on: str
+    drawn: bool = False
+    """True if the model has seen only drawings."""
+    sound: str | None = None
+    """The class that counts as undamaged."""
+    threshold: float = 0.0
+    photo_px: list[float] = field(default_factory=list)
+    """5th, 50th and 95th percentile of the root of the training photos' area."""
+    object_px: list[float] = field(default_factory=list)
+    """5th, 50th and 95th percentile of the training objects' size."""
+    scale: float = 1.0
+    """What the training photos were resized by before the network saw them."""
+    band_edges: list[float] = field(default_factory=lambda: list(BAND_EDGES))
+    confusion: list[list[list[int]]] | None = None
+    """Held-out counts by confidence band, true class and given class, or None if there is no honest score.
+
+    The last row counts boxes on nothing. The last column counts missed objects, all in band 0.
+    """
+    appearance: dict[str, Any] | None = None
+    """What the training objects looked like, to tell when other objects are unlike them."""
+    scores: dict[str, float] = field(default_factory=dict)
+    """Held-out scores of this very file, from 0 to 1."""
+    training: dict[str, Any] = field(default_factory=dict)
+    """How it was made: network, recipe, budget, precision."""
+    fingerprints: str = ""
+    """Packed fingerprints of the training photos, so that none of them is scored as if it were new."""
+
+    def to_metadata(self) -> dict[str, str]:
+        return {METADATA_KEY: json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, allow_nan=False)}
+
+    @classmethod
+    def from_metadata(cls, metadata: Mapping[str, str], path: Path) -> Self:
+        if METADATA_KEY not in metadata:
+            raise InputError(
+                "this ONNX model was not made by cottoneye: it has no model card. "
+                "Make one from your data with 'cottoneye train' or 'cottoneye teach'",
+                path,
+            )
+        try:
+            fields = json.loads(metadata[METADATA_KEY])
+            version = int(fields.pop("format_version"))
+            if version <= FORMAT_VERSION:
+                return cls(**fields)
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise InputError(f"the model card is damaged ({error}). Copy the model file again", path) from error
+        raise InputError(
+            f"the model card has format version {version}, newer than this cottoneye reads ({FORMAT_VERSION}). "
+            "Upgrade cottoneye",
+            path,
+        )

@@ -1,0 +1,69 @@
+"""The one result type that detectors, labels and trackers share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cottoneye.core.errors import InputError
+
+
+@dataclass(init=False, eq=False)
+class Detections:
+    """Objects in one image, as parallel arrays. Index it with a mask, a slice or positions to select some.
+
+    `xyxy` holds left, top, right and bottom in pixels of the upright image, whose corner is (0, 0).
+    """
+
+    xyxy: NDArray[np.float32]
+    confidence: NDArray[np.float32]
+    class_id: NDArray[np.int64]
+    tracker_id: NDArray[np.int64] | None
+
+    def __init__(
+        self,
+        xyxy: ArrayLike = (),
+        confidence: ArrayLike | None = None,
+        class_id: ArrayLike | None = None,
+        tracker_id: ArrayLike | None = None,
+    ) -> None:
+        boxes = np.asarray(xyxy, np.float32)
+        self.xyxy = boxes if boxes.size else boxes.reshape(0, 4)
+        if self.xyxy.ndim != 2 or self.xyxy.shape[1] != 4:
+            raise InputError(f"xyxy must have four numbers per box, but its shape is {boxes.shape}")
+        count = len(self.xyxy)
+        self.confidence = np.ones(count, np.float32) if confidence is None else np.asarray(confidence, np.float32)
+        self.class_id = np.zeros(count, np.int64) if class_id is None else np.asarray(class_id, np.int64)
+        self.tracker_id = None if tracker_id is None else np.asarray(tracker_id, np.int64)
+        for name in ("confidence", "class_id", "tracker_id"):
+            column = getattr(self, name)
+            if column is not None and column.shape != (count,):
+                raise InputError(f"{name} must have one value for each of {count} boxes, not shape {column.shape}")
+
+    def __len__(self) -> int:
+        return len(self.xyxy)
+
+    def __getitem__(self, index: Any) -> Self:
+        if isinstance(index, int | np.integer):
+            index = [index]
+        ids = None if self.tracker_id is None else self.tracker_id[index]
+        return type(self)(self.xyxy[index], self.confidence[index], self.class_id[index], ids)
+
+    def with_boxes(self, xyxy: ArrayLike) -> Self:
+        """The same objects at other places."""
+        return type(self)(xyxy, self.confidence, self.class_id, self.tracker_id)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """All the objects of `parts`. Track ids are kept if every part has them."""
+        if not parts:
+            return cls()
+        ids = [part.tracker_id for part in parts if part.tracker_id is not None]
+        return cls(
+            np.concatenate([part.xyxy for part in parts]),
+            np.concatenate([part.confidence for part in parts]),
+            np.concatenate([part.class_id for part in parts]),
+            np.concatenate(ids) if len(ids) == len(parts) else None,
+        )

@@ -1,0 +1,33 @@
+"""The errors that users see as a message, without a traceback."""
+
+from importlib.util import find_spec
+from os import PathLike
+
+
+class CottoneyeError(Exception):
+    """A job failed for a reason that the message explains."""
+
+
+class InputError(CottoneyeError, ValueError):
+    """A file or value from the user cannot be used. Reads as ``path:line: problem``."""
+
+    def __init__(self, problem: str, path: str | PathLike[str] | None = None, line: int | None = None) -> None:
+        super().__init__(problem, path, line)
+        self.problem, self.path, self.line = problem, path, line
+
+    def __str__(self) -> str:
+        if self.path is None:
+            return self.problem
+        return f"{self.path}: {self.problem}" if self.line is None else f"{self.path}:{self.line}: {self.problem}"
+
+
+class MissingExtraError(CottoneyeError, ImportError):
+    """A feature needs an optional dependency that is not installed."""
+
+
+def require_extra(extra: str, module: str) -> None:
+    """Name the install command if `module`, which comes with `extra`, is missing."""
+    if find_spec(module) is None:
+        raise MissingExtraError(
+            f"this needs the '{extra}' extra. In the cottoneye folder, run: pip install \".[{extra}]\""
+        )

@@ -1,0 +1,103 @@
+"""Reading users' text, and writing results without losing or overwriting anything."""
+
+import csv
+import hashlib
+import itertools
+import json
+import os
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from cottoneye.core.errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+
+def read_bytes(path: Path, limit_mb: float) -> bytes:
+    """The content of a user's file, refused unread if it is larger than `limit_mb`."""
+    try:
+        size = path.stat().st_size
+        if size > limit_mb * 1e6:
+            raise InputError(f"the file is {size / 1e6:,.0f} MB, past the limit of {limit_mb:,g} MB", path)
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", path) from error
+
+
+def read_text(path: Path, limit_mb: float) -> str:
+    """The text of a user's UTF-8 file, with or without a byte order mark."""
+    content = read_bytes(path, limit_mb)
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError("the text is not UTF-8. Save the file again with UTF-8 encoding", path, line) from error
+
+
+def file_hash(path: Path) -> str:
+    """SHA-256 of a file, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Give a hidden path with the same suffix to write to. It becomes `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic(path) as partial:
+        partial.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode(errors="backslashreplace"))
+
+
+def write_json(path: Path, document: Any) -> None:
+    write_text(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Write a table that Excel opens in any script, and in which text never runs as a formula."""
+    with (
+        atomic(path) as partial,
+        partial.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
+    ):
+        csv.writer(file).writerows(map(_as_text, row) for row in itertools.chain([header], rows))
+
+
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def refuse_overwrite(paths: Iterable[Path], overwrite: bool) -> None:
+    """Stop, before any work is done, if a job would replace one of `paths` unasked."""
+    for path in paths:
+        if not overwrite and path.exists():
+            raise InputError("an earlier result is here. Choose another --out, or pass --overwrite", path)
+
+
+def output_folder(out: StrPath | None, job: str, results: Iterable[str], overwrite: bool = False) -> Path:
+    """The folder for a job's `results`: `out`, or else the first unused of ``runs/JOB``, ``runs/JOB-2``, ...
+
+    The first write creates it, so a job that fails early leaves nothing behind.
+    """
+    if out is None:
+        names = itertools.chain([job], (f"{job}-{number}" for number in itertools.count(2)))
+        return next(folder for name in names if not (folder := Path("runs", name)).exists())
+    folder = Path(out)
+    if folder.exists() and not folder.is_dir():
+        raise InputError("--out must name a folder, but this is a file", folder)
+    refuse_overwrite((folder / name for name in results), overwrite)
+    return folder

@@ -1,0 +1,1 @@
+"""Labelled photo sets: reading, auditing, splitting and converting them."""

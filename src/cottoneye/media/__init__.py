@@ -1,0 +1,1 @@
+"""Reading and drawing images and video."""

@@ -1,0 +1,5 @@
+"""PyTorch networks, assembled from parts that a spec names."""
+
+from cottoneye.core.errors import require_extra
+
+require_extra("train", "torch")
