@@ -1,0 +1,44 @@
+"""Listing users' folders."""
+
+import os
+import re
+from collections.abc import Container
+from pathlib import Path
+
+from cottoneye.core.errors import InputError
+
+MAX_DEPTH = 32
+
+_LITTER = frozenset(("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"))
+_NUMBER = re.compile(r"([0-9]+)")
+
+
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """Sorts ``tray 2`` before ``Tray 10``."""
+    return [int(part) if index % 2 else part for index, part in enumerate(_NUMBER.split(name.casefold()))], name
+
+
+def list_files(folder: Path, suffixes: Container[str]) -> list[Path]:
+    """Files at any depth that have one of these lower-case suffixes, in natural order, without hidden litter."""
+    found: list[Path] = []
+
+    def visit(folder: Path, above: tuple[str, ...]) -> None:
+        real = os.path.realpath(folder)
+        if real in above:  # A link back up the tree.
+            return
+        if len(above) > MAX_DEPTH:
+            raise InputError(f"folders are nested past the limit of {MAX_DEPTH} levels", folder)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: natural_key(entry.name))
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", folder) from error
+        for entry in entries:
+            if entry.name.startswith(".") or entry.name in _LITTER:
+                continue
+            if entry.is_dir():
+                visit(folder / entry.name, (*above, real))
+            elif entry.name[entry.name.rfind(".") :].lower() in suffixes:
+                found.append(folder / entry.name)
+
+    visit(folder, ())
+    return found

@@ -1,0 +1,208 @@
+"""Finding, reading, resizing and writing photos. An image is an upright RGB uint8 array, height × width × 3."""
+
+import os
+import struct
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from cottoneye.core.errors import InputError, MissingExtraError, require_extra
+from cottoneye.core.files import StrPath, write_bytes
+from cottoneye.media.folders import list_files
+
+MAX_PIXELS = 400_000_000
+MAX_FILE_MB = 3000
+IMAGE_SUFFIXES = frozenset(
+    (".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".heic", ".heif")
+)
+ImageLike = np.ndarray | StrPath | Image.Image
+
+# Pillow refuses twice its limit, and by default would refuse a fine scan. It also warns of harmless faults in EXIF.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
+
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF")
+_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"mif1", b"msf1")
+_DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
+# By EXIF orientation: whether to swap the axes, and then OpenCV's code for the flip.
+_TURNS = {2: (False, 1), 3: (False, -1), 4: (False, 0), 5: (True, None), 6: (True, 1), 7: (True, -1), 8: (True, 0)}
+
+
+def read_image(path: StrPath) -> np.ndarray:
+    """A photo as a viewer shows it: turned upright, with 8 bits a channel, and on white where it is transparent."""
+    return _read(path, 1)
+
+
+def read_preview(path: StrPath, min_side_px: int) -> np.ndarray:
+    """The photo at some size whose sides are still `min_side_px` or more. JPEGs decode faster this way."""
+    shorter_px = min(image_size(path))
+    return _read(path, next((factor for factor in (8, 4, 2) if shorter_px >= factor * min_side_px), 1))
+
+
+def image_size(path: StrPath) -> tuple[int, int]:
+    """Width and height of the upright photo, from its header alone."""
+    with _opened(path) as photo:
+        return (photo.height, photo.width) if _turn(photo)[0] else photo.size
+
+
+def as_image(source: ImageLike) -> np.ndarray:
+    """An image from a path, a PIL image, or a uint8 array that is RGB, RGBA or grey."""
+    if isinstance(source, str | os.PathLike):
+        return read_image(source)
+    if isinstance(source, Image.Image):
+        turn = _turn(source)
+        return _upright(_pixels(source), *turn)
+    if not isinstance(source, np.ndarray):
+        raise InputError(f"an image must be a path, a PIL image or a NumPy array, not {type(source).__name__}")
+    if source.dtype != np.uint8:
+        raise InputError(f"an image array must be uint8 with values from 0 to 255, not {source.dtype}")
+    if not source.size or source.shape[2:] not in ((), (1,), (3,), (4,)) or source.ndim < 2:
+        raise InputError(f"an image array must be height × width × 3, but its shape is {source.shape}")
+    if source.shape[2:] == (3,):
+        return np.ascontiguousarray(source)
+    return _pixels(Image.fromarray(source[..., 0] if source.shape[2:] == (1,) else source))
+
+
+def list_images(sources: StrPath | Iterable[StrPath]) -> list[Path]:
+    """The photos that `sources` name, each once: files as they are, and folders searched in natural order."""
+    found: dict[str, Path] = {}
+    for source in map(Path, [sources] if isinstance(sources, str | os.PathLike) else sources):
+        if not source.exists():
+            raise InputError("there is no such file or folder", source)
+        paths = list_files(source, IMAGE_SUFFIXES) if source.is_dir() else [source]
+        if not paths:
+            raise InputError("there are no photos in this folder (JPEG, PNG, TIFF, BMP, WebP, AVIF or HEIC)", source)
+        for path in paths:
+            found.setdefault(os.path.realpath(path), path)
+    if not found:
+        raise InputError("no photos were named")
+    return list(found.values())
+
+
+def read_ahead(paths: Iterable[Path]) -> Iterator[tuple[Path, np.ndarray | InputError]]:
+    """Each path in order, with its image or the reason that it has none. The next one decodes meanwhile."""
+
+    def attempt(path: Path) -> tuple[Path, np.ndarray | InputError]:
+        try:
+            return path, read_image(path)
+        except InputError as error:
+            return path, error
+
+    pending: deque[Future] = deque()
+    with ThreadPoolExecutor(1) as pool:
+        for path in paths:
+            pending.append(pool.submit(attempt, path))
+            if len(pending) > 1:
+                yield pending.popleft().result()
+        if pending:
+            yield pending.popleft().result()
+
+
+def write_image(path: StrPath, image: np.ndarray) -> None:
+    """Save an RGB image in the format that the suffix names."""
+    path = Path(path)
+    if not cv2.haveImageWriter(f"image{path.suffix}"):
+        raise InputError("a picture cannot be saved under this suffix. Use .jpg or .png", path)
+    done, content = cv2.imencode(path.suffix, cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
+    if not done:
+        raise InputError("the picture is too large for this format. Use .png", path)
+    write_bytes(path, content.tobytes())
+
+
+def resize(image: np.ndarray, scale: float) -> np.ndarray:
+    """The image with its sides multiplied by `scale` and rounded; the same array if that changes nothing."""
+    height, width = (max(1, round(side * scale)) for side in image.shape[:2])
+    # Averaging 2 × 2 blocks removes the detail that would alias, and is far faster than averaging by any other ratio.
+    while image.shape[0] >= 2 * height and image.shape[1] >= 2 * width:
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return image if image.shape[:2] == (height, width) else cv2.resize(image, (width, height))
+
+
+def _read(path: StrPath, shrink: int) -> np.ndarray:
+    with _opened(path) as photo:
+        turn, pixels = _turn(photo), None
+        if photo.format in ("JPEG", "MPO") and photo.mode != "CMYK" and shrink == 1:
+            # OpenCV decodes straight into the array. If it fails, Pillow says why.
+            pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
+        if pixels is None:
+            photo.draft(None, (photo.width // shrink, photo.height // shrink))
+            pixels = _pixels(photo)
+    return _upright(pixels, *turn)
+
+
+@contextmanager
+def _opened(path: StrPath) -> Iterator[Image.Image]:
+    """The photo with only its header read. Whatever goes wrong in the block is put in the user's words."""
+    try:
+        with Path(path).open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            if not size:
+                raise InputError("the file is empty", path)
+            if size > MAX_FILE_MB * 1e6:
+                raise InputError(f"the file is {size / 1e6:,.0f} MB, past the limit of {MAX_FILE_MB:,} MB", path)
+            formats = (_heic_format(path),) if file.read(12)[8:] in _HEIC_BRANDS else _FORMATS
+            yield Image.open(file, formats=formats)
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        problem = f"the photo is past the limit of {MAX_PIXELS // 10**6} megapixels. Scan at a lower resolution"
+        raise InputError(problem, path) from error
+    except UnidentifiedImageError as error:
+        raise InputError("this is not an image (JPEG, PNG, TIFF, BMP, WebP, AVIF or HEIC)", path) from error
+    except _DECODER_ERRORS as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"cannot be read: {error.strerror}", path) from error
+        raise InputError("the image is truncated or damaged. Copy it again from its source", path) from error
+
+
+def _heic_format(path: StrPath) -> str:
+    try:
+        require_extra("heic", "pi_heif")
+    except MissingExtraError as error:
+        raise InputError(f"the photo is in HEIC format, and {error}", path) from error
+    import pi_heif
+
+    pi_heif.register_heif_opener()
+    return "HEIF"
+
+
+def _turn(photo: Image.Image) -> tuple[bool, int | None]:
+    if photo.format == "TIFF":  # Pillow turns these itself.
+        return False, None
+    try:
+        # The PNG class's own method decodes the whole image to look for EXIF after it.
+        return _TURNS.get(Image.Image.getexif(photo).get(ExifTags.Base.Orientation, 1), (False, None))
+    except _DECODER_ERRORS:  # Viewers show a photo with damaged EXIF as it is stored.
+        return False, None
+
+
+def _upright(pixels: np.ndarray, swap: bool, flip: int | None) -> np.ndarray:
+    if swap:
+        pixels = cv2.transpose(pixels)
+    return pixels if flip is None else cv2.flip(pixels, flip, pixels)
+
+
+def _pixels(photo: Image.Image) -> np.ndarray:
+    """Convert in bands, so that a large scan is never in memory more than twice."""
+    photo.load()
+    white = 65535.0
+    if photo.mode == "F":
+        white = next((level for level in (1.0, 255.0) if np.max(photo.getextrema()) <= level), white)
+    pixels = np.empty((photo.height, photo.width, 3), np.uint8)
+    rows = 1 + 2**18 // max(photo.width, 1)
+    for top in range(0, photo.height, rows):
+        band = photo.crop((0, top, photo.width, min(top + rows, photo.height)))
+        if band.mode[0] in "IF":  # Pillow would clip deep greys to 255.
+            band = Image.fromarray(cv2.convertScaleAbs(np.asarray(band, np.float32).clip(0), alpha=255 / white))
+        elif band.has_transparency_data:
+            band = Image.alpha_composite(Image.new("RGBA", band.size, "white"), band.convert("RGBA"))
+        pixels[top : top + rows] = band if band.mode == "RGB" else band.convert("RGB")
+    return pixels
