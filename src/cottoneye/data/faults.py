@@ -1,0 +1,26 @@
+"""What can be wrong with a labelled set."""
+
+from enum import IntEnum
+from pathlib import Path
+
+from cottoneye.core.errors import InputError
+
+
+class Level(IntEnum):
+    NOTE = 0
+    """Harmless, or put right on reading."""
+    FAULT = 1
+    """Fails `check`. The set can still be used, without the faulty part."""
+    FATAL = 2
+    """Using the set would mean guessing."""
+
+
+class Fault(InputError):
+    """A problem in one place. `cause` is a stable word for programs to match."""
+
+    def __init__(
+        self, cause: str, problem: str, path: Path, line: int | None = None, level: Level = Level.FATAL
+    ) -> None:
+        super().__init__(problem, path, line)
+        self.cause, self.level = cause, level
+        self.args = cause, problem, path, line, level

@@ -1,0 +1,1 @@
+"""One file for each label format, and what their readers share."""

@@ -1,0 +1,60 @@
+"""CVAT for images 1.1: one XML file for the whole set."""
+
+from pathlib import Path
+from typing import Any
+
+from cottoneye.data.faults import Fault, Level
+from cottoneye.data.formats.documents import number, read_xml
+from cottoneye.data.formats.folder import split_named
+from cottoneye.data.formats.reading import Box, Reading, bounds, class_name, turned_bounds
+
+
+def read(reading: Reading, labels: list[Path]) -> None:
+    for path in labels:
+        with reading.noting():
+            top = read_xml(path)
+            if top.find("track") is not None:
+                problem = "this is CVAT's video format. Export again as 'CVAT for images', with the images"
+                raise Fault("bad_structure", problem, path)
+            listed = top.findall("meta//labels/label")
+            reading.declare(
+                class_name(item.findtext("name"), path, item.line) for item in listed if item.findtext("type") != "tag"
+            )
+            for image in top.findall("image"):
+                with reading.noting():
+                    _read_image(reading, image, path)
+
+
+def _read_image(reading: Reading, image: Any, path: Path) -> None:
+    split = split_named(image.get("subset", "")) or reading.folder.split_of(path)
+    photo = reading.folder.photo_named(f"{image.get('subset', '')}/{image.get('name', '')}", path, split, image.line)
+    found = []
+    for shape in image:
+        if shape.tag != "tag":
+            with reading.noting():
+                found.append(_box(shape, path))
+    width, height = (number(image.get(side) or 0, side, path, image.line) for side in ("width", "height"))
+    reading.add(photo, found, path, split or reading.folder.split_of(photo), (width, height))
+
+
+def _box(shape: Any, path: Path) -> Box:
+    def numbers(*keys: str) -> list[float]:
+        return [number(shape.get(key), key, path, shape.line) for key in keys]
+
+    degrees = number(shape.get("rotation", 0), "rotation", path, shape.line)
+    if shape.tag == "box":
+        left, top, right, bottom = numbers("xtl", "ytl", "xbr", "ybr")
+        corners = turned_bounds((left, top, right, bottom), degrees)
+    elif shape.tag == "ellipse":
+        x, y, a, b = numbers("cx", "cy", "rx", "ry")
+        corners = turned_bounds((x - a, y - b, x + a, y + b), degrees, round_=True)
+    elif shape.tag == "mask":
+        left, top, width, height = numbers("left", "top", "width", "height")
+        corners = left, top, left + width, top + height
+    elif shape.tag == "polygon":
+        points = [point.partition(",")[::2] for point in shape.get("points", "").split(";")]
+        xs, ys = ([number(point[axis], "a point", path, shape.line) for point in points] for axis in (0, 1))
+        corners = bounds(xs, ys)
+    else:
+        raise Fault("not_a_box", f"<{shape.tag}> outlines no object, so it is left out", path, shape.line, Level.NOTE)
+    return Box(class_name(shape.get("label"), path, shape.line), corners, shape.line)

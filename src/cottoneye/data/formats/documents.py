@@ -1,0 +1,139 @@
+"""Parsing label files within limits, with errors that name the line."""
+
+import json
+import math
+import re
+import reprlib
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+from xml.parsers import expat
+
+import yaml
+
+from cottoneye.core.files import read_text
+from cottoneye.data.faults import Fault
+
+MAX_YAML_MB = 0.2
+MAX_TEXT_MB = 50
+MAX_XML_MB = 500
+MAX_JSON_MB = 1000
+MAX_LINES = 1_000_000
+MAX_NESTING = 64
+
+_TOO_DEEP = f"the file is nested past the limit of {MAX_NESTING} levels"
+
+
+class Element(ElementTree.Element):
+    line: int
+
+
+def read_lines(path: Path) -> list[tuple[int, str]]:
+    """The lines that are not blank, stripped, each with its number."""
+    # Files that were joined end to end have a byte order mark at each seam.
+    text = read_text(path, MAX_TEXT_MB).replace("\ufeff", "")
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise Fault("too_large", f"the file is past the limit of {MAX_LINES:,} lines", path)
+    return [(line, stripped) for line, row in enumerate(text.splitlines(), 1) if (stripped := row.strip())]
+
+
+def read_json(path: Path) -> Any:
+    text = read_text(path, MAX_JSON_MB)
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        problem = f"this is not valid JSON: {error.msg}, at column {error.colno}{_typing_hint(text, error.lineno)}"
+        raise Fault("bad_syntax", problem, path, error.lineno) from error
+    except RecursionError as error:
+        raise Fault("too_deep", _TOO_DEEP, path) from error
+    except ValueError as error:
+        raise Fault("bad_number", "a number has thousands of digits", path) from error
+
+
+def read_xml(path: Path) -> Any:
+    """The root `Element`, with tags in lower case. Entity declarations are refused, as they can expand without end."""
+    whole = read_text(path, MAX_XML_MB)
+    text = whole.lstrip()
+    skipped = whole.count("\n", 0, len(whole) - len(text))
+    parser, builder = expat.ParserCreate(), ElementTree.TreeBuilder(element_factory=Element)
+    depth = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal depth
+        depth += 1
+        element: Any = builder.start(tag.lower(), attributes)
+        element.line = parser.CurrentLineNumber + skipped
+        if depth > MAX_NESTING:
+            raise Fault("too_deep", _TOO_DEEP, path, element.line)
+
+    def end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+        builder.end(tag)
+
+    def refuse(*_: object) -> None:
+        problem = "the file declares XML entities or attributes, which no labelling tool writes. Remove its DOCTYPE"
+        raise Fault("xml_entity", problem, path, parser.CurrentLineNumber + skipped)
+
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
+    parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse
+    try:
+        parser.Parse(text, True)
+    except expat.ExpatError as error:
+        problem = f"this is not valid XML: {expat.ErrorString(error.code)}, at column {error.offset + 1}"
+        raise Fault("bad_syntax", problem + _typing_hint(text, error.lineno), path, error.lineno + skipped) from error
+    return builder.close()
+
+
+def read_yaml(path: Path) -> yaml.Node | None:
+    """The tree of nodes. They keep their lines, an alias is never expanded, and a class named ``no`` stays text."""
+    text = read_text(path, MAX_YAML_MB).expandtabs(2).replace("\xa0", " ")
+    try:
+        depth = 0
+        for event in yaml.parse(text, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_NESTING:
+                raise Fault("too_deep", _TOO_DEEP, path)
+        return yaml.compose(text, yaml.BaseLoader)
+    except Fault:
+        raise
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = ". Put a Windows path in single quotes" if "escape" in str(error.problem) else _typing_hint(text, line)
+        raise Fault("bad_syntax", f"this is not valid YAML: {error.problem}{hint}", path, line) from error
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        raise Fault("bad_syntax", "this is not valid YAML: it holds a control character", path) from error
+
+
+def number(value: Any, what: str, path: Path, line: int | None = None) -> float:
+    """`value` as a finite number, whether it was written as one or as text."""
+    try:
+        if math.isfinite(result := float(value)):
+            return result
+    except (TypeError, ValueError, OverflowError):
+        pass
+    if isinstance(value, str) and re.fullmatch(r"\s*-?\d+,\d+\s*", value):
+        problem = f"{what} is written with a decimal comma ({shown(value)}). Use a decimal point"
+        raise Fault("decimal_comma", problem, path, line)
+    problem = f"{what} is missing" if value is None else f"{what} must be a number, not {shown(value)}"
+    raise Fault("bad_number", problem, path, line)
+
+
+def records(value: Any, what: str, path: Path) -> list[dict[str, Any]]:
+    """`value` as a JSON list of objects."""
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        raise Fault("bad_structure", f'"{what}" must be a list of objects', path)
+    return value
+
+
+def shown(value: Any) -> str:
+    """A value from a file, short enough for a message."""
+    return reprlib.repr(value)
+
+
+def _typing_hint(text: str, line: int) -> str:
+    """Name a character that a word processor or a Chinese keyboard put in place of a plain one."""
+    row = "".join(text.split("\n", line)[line - 1 : line])
+    odd = re.search("[“”‘’，：\xa0\u3000]", row)
+    return f". Type a plain quote, comma, colon or space in place of {odd[0]!r}" if odd else ""

@@ -1,0 +1,191 @@
+"""Collects what a format's reader finds, and applies the rules that hold for every format."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cottoneye.core.detections import Detections
+from cottoneye.core.errors import InputError
+from cottoneye.data.dataset import Dataset, Sample, Split
+from cottoneye.data.faults import Fault, Level
+from cottoneye.data.formats.documents import read_lines, shown
+from cottoneye.data.formats.folder import Folder
+from cottoneye.media.images import image_size
+
+MAX_CLASSES = 10_000
+MAX_NAME_LENGTH = 200
+
+Corners = tuple[float, float, float, float]
+
+# A photo that is listed in two parts stays in the one that comes first here, so that no score rests on it unfairly.
+_PRECEDENCE = ("val", "test", "train", None)
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+class Box(NamedTuple):
+    name: str
+    corners: Corners
+    line: int | None = None
+    crowd: bool = False
+
+
+def bounds(xs: Sequence[float], ys: Sequence[float]) -> Corners:
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def turned_bounds(corners: Corners, degrees: float, round_: bool = False) -> Corners:
+    """The upright box around a rectangle, or the ellipse in it, that is turned about its centre."""
+    left, top, right, bottom = corners
+    x, y, a, b = (left + right) / 2, (top + bottom) / 2, abs(right - left) / 2, abs(bottom - top) / 2
+    cos, sin = abs(math.cos(math.radians(degrees))), abs(math.sin(math.radians(degrees)))
+    if round_:
+        a, b = math.hypot(a * cos, b * sin), math.hypot(a * sin, b * cos)
+    else:
+        a, b = a * cos + b * sin, a * sin + b * cos
+    return x - a, y - b, x + a, y + b
+
+
+def class_name(value: Any, path: Path, line: int | None = None) -> str:
+    """A name as typed, with stray spaces gone and accents in one encoding."""
+    name = unicodedata.normalize("NFC", " ".join(str(value).split())) if isinstance(value, str | int) else ""
+    if not name:
+        raise Fault("bad_class_name", "the class name is missing", path, line)
+    if len(name) > MAX_NAME_LENGTH or _UNPRINTABLE.search(name):
+        problem = f"a class name must be plain text of up to {MAX_NAME_LENGTH} characters, not {shown(name)}"
+        raise Fault("bad_class_name", problem, path, line)
+    return name
+
+
+def read_class_file(path: Path) -> dict[int, str]:
+    """Class names by number. labelImg numbers them by line, so a blank line between two names is ambiguous."""
+    lines = read_lines(path)
+    for (line, _), (following, _) in pairwise(lines):
+        if following != line + 1:
+            problem = "a blank line between class names makes their numbers uncertain. Remove it"
+            raise Fault("bad_class_name", problem, path, line + 1)
+    return {index: class_name(text, path, line) for index, (line, text) in enumerate(lines)}
+
+
+class Reading:
+    def __init__(self, folder: Folder, format: str) -> None:
+        self.folder, self.format = folder, format
+        self.faults: list[Fault] = []
+        self._class_ids: dict[str, int] = {}
+        self._samples: dict[Path, tuple[Sample, Path]] = {}
+        self._also_train: list[Fault] = []
+
+    def report(self, level: Level, cause: str, problem: str, path: Path, line: int | None = None) -> None:
+        self.faults.append(Fault(cause, problem, path, line, level))
+
+    @contextmanager
+    def noting(self, cause: str = "unreadable_file") -> Iterator[None]:
+        """Note an error in the block and carry on after it, so that one pass finds every fault."""
+        try:
+            yield
+        except Fault as fault:
+            fault.__cause__ = fault.__context__ = None
+            self.faults.append(fault.with_traceback(None))
+        except InputError as error:
+            self.report(Level.FATAL, cause, error.problem, Path(error.path or self.folder.root), error.line)
+
+    def declare(self, names: Iterable[str]) -> None:
+        """Give these classes the next numbers, unless they have one."""
+        for name in names:
+            self._class_ids.setdefault(name, len(self._class_ids))
+            if len(self._class_ids) > MAX_CLASSES:
+                raise InputError(f"the set is past the limit of {MAX_CLASSES:,} classes", self.folder.root)
+
+    def declare_listed(self) -> None:
+        """For formats that hold no class list: take the order from a classes.txt, if there is one."""
+        for path in self.folder.class_files[:1]:
+            with self.noting():
+                self.declare(class_name(text, path, line) for line, text in read_lines(path))
+
+    def add(
+        self,
+        photo: Path,
+        boxes: Sequence[Box],
+        source: Path,
+        split: Split | None,
+        stated_size: tuple[float, float] = (0, 0),
+        in_fractions: bool = False,
+    ) -> None:
+        """Add a photo with the boxes that the file `source` gives it, in pixels or in fractions of its sides."""
+        with self.noting("unreadable_photo"):
+            width, height = size = image_size(photo)
+            if all(stated_size) and stated_size != size:
+                raise Fault("size_mismatch", _size_problem(photo, size, stated_size), source)
+            self.declare(box.name for box in boxes)
+            kept = self._tidy(boxes, source, width, height, size if in_fractions else (1, 1))
+            labels, crowds = (self._detections([box for box in kept if box.crowd == crowd]) for crowd in (False, True))
+            self._keep(Sample(photo, width, height, labels, split, crowds), source)
+
+    def note_unlabelled(self) -> None:
+        """Say which photos no label file speaks of."""
+        for photo in self.folder.photos:
+            if photo not in self._samples:
+                self.report(Level.NOTE, "unlabelled_photo", "the photo has no labels, so it is left out", photo)
+
+    def finish(self) -> Dataset:
+        samples = [sample for sample, _ in self._samples.values()]
+        if self._also_train and not any(sample.split == "train" for sample in samples):
+            problem = "the train part is the very photos that are held out, so they count as train alone"
+            self.report(Level.FAULT, "train_val_overlap", problem, self.folder.root)
+            both = {fault.path for fault in self._also_train}
+            samples = [replace(sample, split="train") if sample.path in both else sample for sample in samples]
+        else:
+            self.faults += self._also_train
+        if not samples and not any(fault.level == Level.FATAL for fault in self.faults):
+            problem = "no labelled photo was found. Name the folder that holds both the photos and their labels"
+            self.report(Level.FATAL, "no_photos", problem, self.folder.root)
+        return Dataset(self.folder.root, list(self._class_ids), samples)
+
+    def _tidy(self, boxes: Sequence[Box], source: Path, width: int, height: int, scale: tuple[int, int]) -> list[Box]:
+        kept: dict[tuple, Box] = {}
+        for name, (x0, y0, x1, y1), line, crowd in boxes:
+            x0, y0, x1, y1 = x0 * scale[0], y0 * scale[1], x1 * scale[0], y1 * scale[1]
+            corners = max(x0, 0), max(y0, 0), min(x1, width), min(y1, height)
+            if not (corners[2] - corners[0] > 0.01 and corners[3] - corners[1] > 0.01):
+                why = "lies outside the photo" if min(x1 - x0, y1 - y0) > 0.01 else "has no area"
+                problem = f"the box of {name!r} at ({x0:.6g}, {y0:.6g}) {why}, so it is left out"
+                self.report(Level.FAULT, "empty_box", problem, source, line)
+            elif (name, corners, crowd) in kept:
+                self.report(Level.NOTE, "repeated_box", "the same box is given twice, and counts once", source, line)
+            else:
+                if max(-x0, -y0, x1 - width, y1 - height) > 1:
+                    problem = "the box runs past the photo's edge, and is cut there"
+                    self.report(Level.NOTE, "box_past_edge", problem, source, line)
+                kept[name, corners, crowd] = Box(name, corners, line, crowd)
+        return list(kept.values())
+
+    def _detections(self, boxes: list[Box]) -> Detections:
+        return Detections([box.corners for box in boxes], None, [self._class_ids[box.name] for box in boxes])
+
+    def _keep(self, sample: Sample, source: Path) -> None:
+        earlier, earlier_source = self._samples.setdefault(sample.path, (sample, source))
+        if earlier is sample:
+            return
+        if earlier.split == sample.split or None in (earlier.split, sample.split):
+            where = "twice in this file" if source == earlier_source else f"here and in {earlier_source}"
+            raise Fault("labelled_twice", f"{sample.path.name} is labelled {where}. Keep one of the two", source)
+        first, second = sorted((earlier, sample), key=lambda each: _PRECEDENCE.index(each.split))
+        self._samples[sample.path] = first, source
+        problem = f"the photo is listed in both {second.split} and {first.split}, and counts as {first.split} alone"
+        if second.split == "train":
+            self._also_train.append(Fault(f"train_{first.split}_overlap", problem, sample.path, None, Level.FAULT))
+        else:
+            self.report(Level.NOTE, "val_test_overlap", problem, sample.path)
+
+
+def _size_problem(photo: Path, size: tuple[int, int], stated: tuple[float, float]) -> str:
+    why = "was turned after labelling, or the tool ignored its EXIF rotation" if stated == size[::-1] else "was resized"
+    return (
+        f"the labels are for {stated[0]:g} × {stated[1]:g} pixels, but {photo.name} is {size[0]} × {size[1]}. "
+        f"Perhaps it {why}. Use the photo as it was labelled or, if the boxes do fit this one, correct the size"
+    )

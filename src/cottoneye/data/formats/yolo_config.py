@@ -1,0 +1,145 @@
+"""A YOLO set's data.yaml: its class names, and the photos of each part."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from cottoneye.data.dataset import Split
+from cottoneye.data.faults import Fault, Level
+from cottoneye.data.formats.documents import number, read_lines, read_yaml, shown
+from cottoneye.data.formats.folder import fold, path_parts, split_named
+from cottoneye.data.formats.reading import Reading, class_name
+from cottoneye.media.folders import list_files
+from cottoneye.media.images import IMAGE_SUFFIXES
+
+
+@dataclass(frozen=True)
+class Config:
+    names: dict[int, str]
+    parts: dict[Split, list[Path]]
+    has_keypoints: bool
+
+
+def read_config(path: Path, reading: Reading) -> Config:
+    settings = _settings(path)
+    names = _names(settings, path)
+    homes = [path.parent]
+    if home := _text(settings.get("path"), path):
+        # A set that was copied still names its old place in full, so its own folder comes first.
+        homes.insert(1 if _is_absolute(home) else 0, _joined(path.parent, home))
+    parts: dict[Split, list[Path]] = {}
+    for key, node in settings.items():
+        split = split_named(key)
+        items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+        for written in dict.fromkeys(_text(item, path) for item in items) if split else ():
+            assert split
+            if place := written and _locate(written, homes):
+                parts.setdefault(split, []).extend(_photos(place, homes, reading))
+            elif written and split == "test":  # Roboflow names a test part whether or not there is one.
+                reading.report(Level.NOTE, "missing_part", f"there is no test part at {written}", path, _line(node))
+            elif written:
+                problem = f"{key} is at {written}, but there is no such folder or list in {path.parent}"
+                reading.report(Level.FATAL, "missing_part", problem, path, _line(node))
+    return Config(names, parts, "kpt_shape" in settings)
+
+
+def _settings(path: Path) -> dict[str, yaml.Node]:
+    top = read_yaml(path)
+    if not isinstance(top, yaml.MappingNode):
+        problem = "expected settings such as 'train: images/train', with a plain colon and a space after each name"
+        raise Fault("bad_structure", problem, path)
+    settings = {}
+    for key_node, node in top.value:
+        key = _text(key_node, path).lower()
+        if key in settings:
+            raise Fault("bad_structure", f"{shown(key)} is given twice. Keep one", path, _line(key_node))
+        settings[key] = node
+    return settings
+
+
+def _names(settings: dict[str, yaml.Node], path: Path) -> dict[int, str]:
+    node = settings.get("names")
+    if isinstance(node, yaml.SequenceNode):
+        numbered = list(enumerate(node.value))
+    elif isinstance(node, yaml.MappingNode):
+        numbered = [(int(number(_text(k, path), "a class number", path, _line(k))), v) for k, v in node.value]
+    else:
+        problem = "'names' must list the classes, as in: names: [sound, cracked]"
+        raise Fault("bad_structure", problem, path, node and _line(node))
+    names: dict[int, str] = {}
+    seen = set()
+    for index, item in sorted(numbered, key=lambda pair: pair[0]):
+        name = class_name(_text(item, path), path, _line(item))
+        if not item.style and re.search("^[“‘]|，", name):
+            problem = f"{shown(name)} is typed with curly quotes or a full-width comma. Use plain ones"
+            raise Fault("bad_class_name", problem, path, _line(item))
+        if index in names or name in seen:
+            raise Fault("bad_class_name", f"class {index}, {name!r}, repeats a number or name", path, _line(item))
+        names[index] = name
+        seen.add(name)
+    if (count := settings.get("nc")) and number(_text(count, path), "nc", path, _line(count)) != len(names):
+        raise Fault("bad_structure", f"nc is {count.value}, but {len(names)} classes are named", path, _line(count))
+    return names
+
+
+def _text(node: yaml.Node | None, path: Path) -> str:
+    if node is None:
+        return ""
+    if not isinstance(node, yaml.ScalarNode):
+        raise Fault("bad_structure", "expected one plain value here", path, _line(node))
+    return "" if not node.style and node.value in ("~", "null") else node.value.strip()
+
+
+def _line(node: yaml.Node) -> int:
+    return node.start_mark.line + 1
+
+
+def _is_absolute(written: str) -> bool:
+    return bool(re.match(r"[/\\~]|[A-Za-z]:", written))
+
+
+def _joined(home: Path, written: str) -> Path:
+    return home / os.path.expanduser(written.replace("\\", "/").replace("\0", ""))  # noqa: PTH111 (it never raises)
+
+
+def _locate(written: str, homes: list[Path]) -> Path | None:
+    """The file or folder meant, also if the path was written on another computer or from another folder."""
+    parts = [part for part in path_parts(written) if part != ".."]
+    # Roboflow writes ../train/images for a folder that is beside data.yaml.
+    inside = [] if _is_absolute(written) else [home.joinpath(*parts) for home in homes if parts]
+    for place in inside + [_joined(home, written) for home in homes]:
+        if os.path.exists(place):  # noqa: PTH110 (it takes a name that is too long as missing)
+            return Path(os.path.normpath(place))
+    # An ending that has lost the part's name, such as "images" of "valid/images", is some other folder.
+    last = max((index for index, part in enumerate(parts) if split_named(part)), default=len(parts) - 1)
+    endings = (parts[start:] for start in range(max(0, last - 8), last + 1))
+    return next(filter(None, (_any_case(home, ending) for ending in endings for home in homes)), None)
+
+
+def _any_case(place: Path, parts: list[str]) -> Path | None:
+    for part in parts:
+        try:
+            if not os.path.exists(place / part):  # noqa: PTH110
+                part = next(name for name in os.listdir(place) if fold(name) == fold(part))  # noqa: PTH208
+        except (OSError, ValueError, StopIteration):
+            return None
+        place /= part
+    return place
+
+
+def _photos(place: Path, homes: list[Path], reading: Reading) -> list[Path]:
+    """The photos in a folder, or those that a text file lists."""
+    if place.is_dir():
+        return list_files(place, IMAGE_SUFFIXES)
+    if place.suffix.lower() in IMAGE_SUFFIXES:
+        return [place]
+    photos = []
+    for line, written in read_lines(place):
+        if photo := _locate(written.strip('"'), [place.parent, *homes]):
+            photos.append(photo)
+        elif not written.startswith("#"):
+            reading.report(Level.FAULT, "missing_photo", f"the photo {written[-200:]!r} is missing", place, line)
+    return photos

@@ -1,0 +1,125 @@
+"""Opening a labelled set in whatever format it has."""
+
+import logging
+import os
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from cottoneye.core.errors import InputError
+from cottoneye.core.files import StrPath
+from cottoneye.data.dataset import Dataset
+from cottoneye.data.faults import Fault, Level
+from cottoneye.data.formats import coco, cvat, labelme, voc, yolo
+from cottoneye.data.formats.folder import Folder
+from cottoneye.data.formats.reading import Reading
+
+log = logging.getLogger(__name__)
+
+_READERS = {"yolo": yolo.read, "voc": voc.read, "coco": coco.read, "labelme": labelme.read, "cvat": cvat.read}
+# What gives a format away near the start of a file. The first match counts.
+_SIGNS = {
+    ".yaml": {"yolo": rb"(?im)^\W{0,8}(names|nc)\W{0,4}(:|\xef\xbc\x9a)"},
+    ".xml": {"voc": rb"(?i)<annotation[\s>/]", "cvat": rb"<annotations[\s>]"},
+    ".json": {
+        "labelme": rb"\W(shapes|imagePath|imageData)\W{1,4}:",
+        "coco": rb"\W(file_name|categories|licenses|annotations)\W{1,4}:",
+    },
+}
+_SIGNS[".yml"] = _SIGNS[".yaml"]
+_KNOWN = "YOLO, Pascal VOC, COCO, LabelMe, X-AnyLabeling and CVAT XML are read"
+
+
+def load_dataset(path: StrPath) -> Dataset:
+    """Open a YOLO, Pascal VOC, COCO, LabelMe or CVAT set, by its folder or its entry file.
+
+    Raises `InputError` if the labels cannot be read without guessing. Logs what it leaves out.
+    """
+    dataset, reading = read_dataset(path)
+    if fatal := [fault for fault in reading.faults if fault.level == Level.FATAL]:
+        first = fatal[0]
+        more = f". 'cottoneye check' lists {len(fatal) - 1:,} more" if fatal[1:] else ""
+        raise InputError(first.problem + more, first.path, first.line)
+    by_cause = defaultdict(list)
+    for fault in reading.faults:
+        by_cause[fault.cause].append(fault)
+    for cause, (first, *rest) in by_cause.items():
+        if first.level == Level.FAULT or cause in ("no_label_file", "unlabelled_photo", "not_a_box", "unused_file"):
+            log.warning("%s%s", first, f" (and {len(rest):,} more like it: see 'cottoneye check')" if rest else "")
+    return dataset
+
+
+def read_dataset(path: StrPath) -> tuple[Dataset, Reading]:
+    """What can be read of a set, and the reading that holds its format and every fault."""
+    path = Path(os.path.abspath(path))  # noqa: PTH100 (resolving links would part photos from their labels)
+    if not path.exists():
+        raise InputError("there is no such file or folder", path)
+    folder, format, files = _recognise_folder(path) if path.is_dir() else _recognise_file(path)
+    is_config = format == "yolo" and files
+    if not is_config and not folder.photos and len(folder.root.parts) > 2:
+        folder = Folder(folder.root.parent)  # The labels have a folder to themselves.
+    reading = Reading(folder, format)
+    with reading.noting():
+        _READERS[format](reading, files)
+    return reading.finish(), reading
+
+
+def _recognise_file(path: Path) -> tuple[Folder, str, list[Path]]:
+    folder, suffix = Folder(path.parent), path.suffix.lower()
+    if suffix in (".yaml", ".yml"):
+        return folder, "yolo", [path]
+    if suffix in (".txt", ".names", ".labels"):
+        return folder, "yolo", []
+    if suffix not in _SIGNS:
+        advice = "Unpack it first" if suffix in (".zip", ".gz", ".tar", ".rar", ".7z") else _KNOWN
+        raise InputError(f"this is not a labelled set's folder or entry file. {advice}", path)
+    format = _format_of(path) or ("coco" if suffix == ".json" else "voc")
+    return folder, format, [path] if format in ("coco", "cvat") else _label_files(folder, suffix).get(format, [path])
+
+
+def _recognise_folder(root: Path) -> tuple[Folder, str, list[Path]]:
+    if (root / "data.yaml").is_file():
+        return Folder(root), "yolo", [root / "data.yaml"]
+    folder = Folder(root)
+    configs = [path for path in folder.files(".yaml", ".yml") if path.name == "data.yaml" or _format_of(path)]
+    if configs:
+        depth = min(len(path.parts) for path in configs)
+        first, *others = (path for path in configs if len(path.parts) == depth)
+        if others:
+            raise Fault("ambiguous_set", f"both {first} and {others[0]} describe a set. Name the one to use", root)
+        return Folder(first.parent), "yolo", [first]
+    found = _label_files(folder, ".xml") | _label_files(folder, ".json")
+    examples = {format: files[0] for format, files in found.items()}
+    texts = (path for path in folder.files(".txt") if folder.has_photo_for(path) or yolo.is_label(path))
+    if text := next(texts, None):
+        found["yolo"], examples["yolo"] = [], text
+    if len(found) > 1:
+        listed = " and ".join(f"{format} ({path.relative_to(root)})" for format, path in examples.items())
+        raise Fault("ambiguous_set", f"there are labels in {listed}. Name a label file of the format to use", root)
+    if not found:
+        raise InputError(f"no labels were found in this folder. {_KNOWN}", root)
+    return folder, *found.popitem()
+
+
+def _label_files(folder: Folder, suffix: str) -> dict[str, list[Path]]:
+    """The label files with this suffix, by format. One that is named after a photo counts even if it is damaged."""
+    one_photo = "voc" if suffix == ".xml" else "labelme"
+    found: dict[str, list[Path]] = {}
+    for path in folder.files(suffix):
+        format = one_photo if one_photo in found and folder.has_photo_for(path) else _format_of(path)
+        if format or folder.has_photo_for(path):
+            found.setdefault(format or "", []).append(path)
+    unknown = found.pop("", [])
+    if one_photo in found:
+        found[one_photo] += unknown
+    return found
+
+
+def _format_of(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            # Without its zero bytes a UTF-16 file is recognised too, so that its reader can say what is wrong.
+            start = file.read(16384).replace(b"\0", b"")
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", path) from error
+    return next((format for format, sign in _SIGNS[path.suffix.lower()].items() if re.search(sign, start)), None)
