@@ -1,0 +1,1 @@
+"""Seeded drawings of trays, rows and belts, with known truth."""
