@@ -38,13 +38,12 @@ _TURNS = {2: (False, 1), 3: (False, -1), 4: (False, 0), 5: (True, None), 6: (Tru
 
 def read_image(path: StrPath) -> np.ndarray:
     """A photo as a viewer shows it: turned upright, with 8 bits a channel, and on white where it is transparent."""
-    return _read(path, 1)
+    return _read(path, MAX_PIXELS)
 
 
 def read_preview(path: StrPath, min_side_px: int) -> np.ndarray:
     """The photo at some size whose sides are still `min_side_px` or more. JPEGs decode faster this way."""
-    shorter_px = min(image_size(path))
-    return _read(path, next((factor for factor in (8, 4, 2) if shorter_px >= factor * min_side_px), 1))
+    return _read(path, min_side_px)
 
 
 def image_size(path: StrPath) -> tuple[int, int]:
@@ -126,9 +125,10 @@ def resize(image: np.ndarray, scale: float) -> np.ndarray:
     return image if image.shape[:2] == (height, width) else cv2.resize(image, (width, height))
 
 
-def _read(path: StrPath, shrink: int) -> np.ndarray:
+def _read(path: StrPath, min_side_px: int) -> np.ndarray:
     with _opened(path) as photo:
         turn, pixels = _turn(photo), None
+        shrink = next((factor for factor in (8, 4, 2) if min(photo.size) >= factor * min_side_px), 1)
         if photo.format in ("JPEG", "MPO") and photo.mode != "CMYK" and shrink == 1:
             # OpenCV decodes straight into the array. If it fails, Pillow says why.
             pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
