@@ -18,6 +18,11 @@ Json = Annotated[bool, Parameter(name="--json", help="Print the result as one JS
 Out = Annotated[Path | None, Parameter(help="Folder for the results. Default: a new folder under runs/.")]
 Overwrite = Annotated[bool, Parameter(help="Replace an earlier result in --out.")]
 Model = Annotated[Path, Parameter(help="A model file from 'train' or 'teach'.")]
+Confidence = Annotated[float | None, Parameter(help="Threshold from 0 to 1. Default: the model's own.")]
+Scale = Annotated[
+    float | None,
+    Parameter(help="Factor that makes objects as large as in the training photos. Default: found for each photo."),
+]
 Data = Annotated[Path, Parameter(help="A labelled set: its folder, or its entry file such as data.yaml.")]
 
 
@@ -43,6 +48,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     for row in rows:
         table.add_row(*map(str, row))
     console().print(table)
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{100 * share:.1f}"
 
 
 @contextmanager

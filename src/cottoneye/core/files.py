@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import secrets
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -79,6 +80,21 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) 
 
 def _as_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def unique_stems(paths: Iterable[Path]) -> list[str]:
+    """A name for each file's result: its own, numbered where another has it too, in any letter case."""
+    stems: list[str] = []
+    taken: set[str] = set()
+    repeats: Counter[str] = Counter()
+    for path in paths:
+        stem = path.stem
+        while stem.casefold() in taken:
+            repeats[path.stem] += 1
+            stem = f"{path.stem}-{repeats[path.stem] + 1}"
+        taken.add(stem.casefold())
+        stems.append(stem)
+    return stems
 
 
 def refuse_overwrite(paths: Iterable[Path], overwrite: bool) -> None:

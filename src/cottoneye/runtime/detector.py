@@ -1,0 +1,83 @@
+"""`Detector`: any cottoneye model file behind one call."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cottoneye.core.detections import Detections
+from cottoneye.core.errors import InputError
+from cottoneye.core.files import StrPath
+from cottoneye.media.images import as_image
+from cottoneye.runtime.engines import Engine
+from cottoneye.runtime.scale import same_view, search
+from cottoneye.runtime.tiling import scan
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_SETTLING_EVIDENCE = 3.0
+
+
+class Detector:
+    """Finds and names the objects in an image. Safe to call from several threads.
+
+    `confidence` replaces the threshold in the model's card. `scale` is the factor that makes a photo's objects as
+    large as in the training photos (0.5 if they have twice the pixels across); by default it is found for each photo.
+    `engine` is "openvino", "onnxruntime" or "cuda".
+    """
+
+    def __init__(
+        self, path: StrPath, confidence: float | None = None, scale: float | None = None, engine: str | None = None
+    ) -> None:
+        if confidence is not None and not 0 <= confidence <= 1:
+            raise InputError(f"the confidence must be from 0 to 1, not {confidence}")
+        if scale is not None and not 0 < scale < math.inf:
+            raise InputError(f"the scale must be above 0, not {scale}")
+        self.engine = Engine(path, engine)
+        self.path, self.card, self.classes = self.engine.path, self.engine.card, self.engine.card.classes
+        self.confidence = self.card.threshold if confidence is None else confidence
+        self.scale = scale
+        self._grader = None
+        if self.card.kind == "taught":
+            from cottoneye.runtime.grader import Grader
+
+            if scale is not None:
+                raise InputError("a taught model measures the seeds' size itself, so it takes no scale", path)
+            self._grader = Grader(self.engine, self.card)
+
+    def __call__(self, image: "np.ndarray | StrPath | Image") -> Detections:
+        """The objects in an RGB uint8 array, an image file or a PIL image."""
+        pixels = as_image(image)
+        if self._grader:
+            found = self._grader(pixels)
+            return found[found.confidence >= self.confidence]
+        if scale := self._known_scale(pixels):
+            return scan(self.engine, pixels, scale, self.confidence)
+        return search(self.engine, pixels, self.confidence).found
+
+    def for_video(self) -> Callable[[np.ndarray], Detections]:
+        """A detector for the frames of one video. It searches for the scale until objects have shown it, then keeps it."""
+        evidence: defaultdict[float, float] = defaultdict(float)
+        settled: float | None = None
+
+        def detect(frame: np.ndarray) -> Detections:
+            nonlocal settled
+            if settled:
+                return scan(self.engine, frame, settled, self.confidence)
+            if self._grader or self._known_scale(frame):
+                return self(frame)
+            best = search(self.engine, frame, self.confidence)
+            evidence[best.scale] += best.evidence
+            if evidence[best.scale] >= _SETTLING_EVIDENCE:
+                settled = best.scale
+            return best.found
+
+        return detect
+
+    def _known_scale(self, image: np.ndarray) -> float | None:
+        if self.scale is not None:
+            return self.scale * self.card.scale
+        return self.card.scale if same_view(self.card.photo_px[1], image.shape[1], image.shape[0]) == 1 else None

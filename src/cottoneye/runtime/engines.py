@@ -1,0 +1,115 @@
+"""Opening a model file on OpenVINO or ONNX Runtime, and running its network."""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cottoneye.core.card import Card
+from cottoneye.core.errors import CottoneyeError, InputError
+from cottoneye.core.files import StrPath, read_bytes
+
+MAX_MODEL_MB = 500
+ENGINES = ("openvino", "onnxruntime", "cuda")
+
+
+class _OpenVino:
+    """Runs any input shape at once, and compiles for a shape that keeps coming, which saves a sixth of the time."""
+
+    def __init__(self, content: bytes) -> None:
+        import openvino
+
+        self._core = openvino.Core()
+        self._model = self._core.read_model(content)
+        found = self._model.get_rt_info(["framework"]).astype(dict) if self._model.has_rt_info(["framework"]) else {}
+        self.metadata: Mapping[str, str] = {key: value.astype(str) for key, value in found.items()}
+        self._requests: dict[tuple[int, ...] | None, Any] = {}
+        self._uses: Counter[tuple[int, ...]] = Counter()
+        self._lock = threading.Lock()
+
+    def run(self, images: np.ndarray) -> list[np.ndarray]:
+        # One call already uses every core, so callers lose nothing by taking turns.
+        with self._lock:
+            request = self._requests.get(images.shape) or self._request_for(images.shape)
+            return list(request.infer([images], share_inputs=True).to_tuple())
+
+    def _request_for(self, shape: tuple[int, ...]) -> Any:
+        self._uses[shape] += 1
+        # Each further shape must earn its place with four times the uses, which bounds time and memory.
+        key = shape if self._uses[shape] >= 0.75 * 4 ** max(len(self._requests), 1) else None
+        if key not in self._requests:
+            model = self._model.clone()
+            if key:
+                model.reshape(list(key))
+            self._requests[key] = self._core.compile_model(model, "CPU").create_infer_request()
+        return self._requests[key]
+
+
+class _OnnxRuntime:
+    def __init__(self, content: bytes, provider: str) -> None:
+        import onnxruntime
+
+        if provider not in onnxruntime.get_available_providers():
+            raise CottoneyeError("the cuda engine needs onnxruntime-gpu installed in place of onnxruntime")
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        # Threads that spin between calls would take the cores from decoding and drawing.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(content, options, providers=[provider])
+        self._input = self._session.get_inputs()[0].name
+        self.metadata: Mapping[str, str] = self._session.get_modelmeta().custom_metadata_map
+
+    def run(self, images: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(None, {self._input: images})
+
+
+class Engine:
+    """A model file, ready to run from any number of threads.
+
+    `name` is one of `ENGINES`. The default is the COTTONEYE_ENGINE environment variable, or else OpenVINO where it is
+    installed, which is on x86-64.
+    """
+
+    def __init__(self, path: StrPath, name: str | None = None) -> None:
+        self.path = Path(path)
+        self.name = name or os.environ.get("COTTONEYE_ENGINE") or ENGINES[find_spec("openvino") is None]
+        if self.name not in ENGINES:
+            raise InputError(f"there is no engine named {self.name!r}. Choose from: {', '.join(ENGINES)}")
+        self._backend = self._open(self._content())
+        self.card = Card.from_metadata(self._backend.metadata, self.path)
+
+    def run(self, images: np.ndarray) -> list[np.ndarray]:
+        """The network's outputs for RGB uint8 images, N × height × width × 3."""
+        return self._backend.run(np.ascontiguousarray(images))
+
+    def _content(self) -> bytes:
+        if self.path.is_dir():
+            raise InputError(f"this is a folder. Name the model file, such as {self.path / 'model.onnx'}", self.path)
+        if self.path.suffix.lower() in (".pt", ".pth", ".ckpt"):
+            raise InputError(
+                "this is a PyTorch checkpoint, which cottoneye never opens because it can run code. "
+                "Run 'cottoneye train' on the same labelled photos, and use the model.onnx that it writes",
+                self.path,
+            )
+        return read_bytes(self.path, MAX_MODEL_MB)
+
+    def _open(self, content: bytes) -> _OpenVino | _OnnxRuntime:
+        try:
+            if self.name == "openvino":
+                return _OpenVino(content)
+            return _OnnxRuntime(content, "CUDAExecutionProvider" if self.name == "cuda" else "CPUExecutionProvider")
+        except ImportError as error:
+            raise CottoneyeError(f"the {self.name} engine cannot be loaded: {error}") from error
+        except CottoneyeError:
+            raise
+        except Exception as error:  # Neither library has a narrower base class for a file that it cannot parse.
+            raise InputError(
+                "this is not a cottoneye model, or it is damaged. "
+                "Use the .onnx file that 'cottoneye train' or 'cottoneye teach' wrote",
+                self.path,
+            ) from error

@@ -1,0 +1,88 @@
+"""Running a detector network over a photo of any size, tile by tile."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cottoneye.core import boxes
+from cottoneye.core.detections import Detections
+from cottoneye.core.errors import InputError
+from cottoneye.media.images import resize
+from cottoneye.runtime.decoding import OVERLAP, decode, suppress
+from cottoneye.runtime.engines import Engine
+
+STRIDE_PX = 32
+TILE_PX = 1280
+MAX_SCANNED_MP = 1200
+BLANK = (114, 114, 114)
+"""What lies beyond a photo's edge, in training and here."""
+
+# Two tiles place one object slightly differently. Both report what lies this near their border, so that none is lost.
+_SEAM_PX = 16
+
+
+@dataclass(frozen=True)
+class _Span:
+    """A tile along one axis, and the part of it whose objects are its own."""
+
+    start: int
+    stop: int
+    own_start: float
+    own_stop: float
+
+
+def whole_strides(length: float) -> int:
+    """The next length that a network accepts."""
+    return STRIDE_PX * math.ceil(length / STRIDE_PX)
+
+
+def pad(image: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Extend an image down and to the right."""
+    below, right = height - image.shape[0], width - image.shape[1]
+    return cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=BLANK) if below or right else image
+
+
+def _spans(length: int, margin: int) -> list[_Span]:
+    """Tiles of one size that start on whole strides, so that each sees an object just as the others do."""
+    inner = max(length - 2 * margin, 1)
+    count = math.ceil(inner / max(TILE_PX - 2 * margin, 2 * margin))
+    if count == 1:
+        return [_Span(0, whole_strides(length), -math.inf, math.inf)]
+    step = whole_strides(inner / count)
+    starts = range(0, inner, step)
+    borders = [-math.inf, *(start + margin for start in starts[1:]), math.inf]
+    return [_Span(start, start + step + 2 * margin, *borders[i : i + 2]) for i, start in enumerate(starts)]
+
+
+def scan(engine: Engine, image: np.ndarray, scale: float, confidence: float, overlap: float = OVERLAP) -> Detections:
+    """Find the objects of `image` after resizing it by `scale`. Boxes are in the pixels of `image`, surest first."""
+    card = engine.card
+    height, width = image.shape[:2]
+    if (scanned_mp := height * width * scale**2 / 1e6) > MAX_SCANNED_MP:
+        raise InputError(f"at this scale the photo has {scanned_mp:,.0f} MP, past the limit of {MAX_SCANNED_MP:,} MP")
+    scaled = image if scale == 1 else resize(image, scale)
+    # Room for the larger half of a long object, and some of its surroundings.
+    margin = whole_strides(card.object_px[-1] * card.scale + _SEAM_PX)
+    tiles = list(itertools.product(_spans(scaled.shape[0], margin), _spans(scaled.shape[1], margin)))
+
+    settled, on_seams = [], []
+    for down, across in tiles:
+        tile = scaled[down.start : down.stop, across.start : across.stop]
+        tile = pad(tile, down.stop - down.start, across.stop - across.start)
+        found = suppress(decode(engine.run(tile[None]), len(tile), len(card.classes), confidence), overlap)
+        if len(tiles) > 1:
+            found.xyxy += np.array([across.start, down.start] * 2, np.float32)
+            x, y = boxes.centres(found.xyxy).T
+            depth = np.min([x - across.own_start, across.own_stop - x, y - down.own_start, down.own_stop - y], 0)
+            settled.append(found[depth > margin / 2])
+            on_seams.append(found[(depth > -_SEAM_PX) & (depth <= margin / 2)])
+    if len(tiles) > 1:
+        found = Detections.join([*settled, suppress(Detections.join(on_seams), overlap)])
+        found = found[np.argsort(-found.confidence, kind="stable")]
+
+    stretch = np.array([width / scaled.shape[1], height / scaled.shape[0]] * 2, np.float32)
+    found.xyxy = boxes.clip(found.xyxy * stretch, width, height)
+    return found[boxes.areas(found.xyxy) > 0]
