@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath
-from cottoneye.data.dataset import Dataset
+from cottoneye.data.dataset import Dataset, SourceFormat
 from cottoneye.data.faults import Fault, Level
 from cottoneye.data.formats import coco, cvat, labelme, voc, yolo
 from cottoneye.data.formats.folder import Folder
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 _READERS = {"yolo": yolo.read, "voc": voc.read, "coco": coco.read, "labelme": labelme.read, "cvat": cvat.read}
 # What gives a format away near the start of a file. The first match counts.
-_SIGNS = {
+_SIGNS: dict[str, dict[SourceFormat, bytes]] = {
     ".yaml": {"yolo": rb"(?im)^\W{0,8}(names|nc)\W{0,4}(:|\xef\xbc\x9a)"},
     ".xml": {"voc": rb"(?i)<annotation[\s>/]", "cvat": rb"<annotations[\s>]"},
     ".json": {
@@ -35,13 +35,13 @@ def load_dataset(path: StrPath) -> Dataset:
 
     Raises `InputError` if the labels cannot be read without guessing. Logs what it leaves out.
     """
-    dataset, reading = read_dataset(path)
-    if fatal := [fault for fault in reading.faults if fault.level == Level.FATAL]:
+    dataset, faults = read_dataset(path)
+    if fatal := [fault for fault in faults if fault.level == Level.FATAL]:
         first = fatal[0]
         more = f". 'cottoneye check' lists {len(fatal) - 1:,} more" if fatal[1:] else ""
         raise InputError(first.problem + more, first.path, first.line)
     by_cause = defaultdict(list)
-    for fault in reading.faults:
+    for fault in faults:
         by_cause[fault.cause].append(fault)
     for cause, (first, *rest) in by_cause.items():
         if first.level == Level.FAULT or cause in ("no_label_file", "unlabelled_photo", "not_a_box", "unused_file"):
@@ -49,8 +49,8 @@ def load_dataset(path: StrPath) -> Dataset:
     return dataset
 
 
-def read_dataset(path: StrPath) -> tuple[Dataset, Reading]:
-    """What can be read of a set, and the reading that holds its format and every fault."""
+def read_dataset(path: StrPath) -> tuple[Dataset, list[Fault]]:
+    """What can be read of a set, and every fault met on the way."""
     path = Path(os.path.abspath(path))  # noqa: PTH100 (resolving links would part photos from their labels)
     if not path.exists():
         raise InputError("there is no such file or folder", path)
@@ -61,10 +61,10 @@ def read_dataset(path: StrPath) -> tuple[Dataset, Reading]:
     reading = Reading(folder, format)
     with reading.noting():
         _READERS[format](reading, files)
-    return reading.finish(), reading
+    return reading.finish(), reading.faults
 
 
-def _recognise_file(path: Path) -> tuple[Folder, str, list[Path]]:
+def _recognise_file(path: Path) -> tuple[Folder, SourceFormat, list[Path]]:
     folder, suffix = Folder(path.parent), path.suffix.lower()
     if suffix in (".yaml", ".yml"):
         return folder, "yolo", [path]
@@ -77,7 +77,7 @@ def _recognise_file(path: Path) -> tuple[Folder, str, list[Path]]:
     return folder, format, [path] if format in ("coco", "cvat") else _label_files(folder, suffix).get(format, [path])
 
 
-def _recognise_folder(root: Path) -> tuple[Folder, str, list[Path]]:
+def _recognise_folder(root: Path) -> tuple[Folder, SourceFormat, list[Path]]:
     if (root / "data.yaml").is_file():
         return Folder(root), "yolo", [root / "data.yaml"]
     folder = Folder(root)
@@ -101,21 +101,23 @@ def _recognise_folder(root: Path) -> tuple[Folder, str, list[Path]]:
     return folder, *found.popitem()
 
 
-def _label_files(folder: Folder, suffix: str) -> dict[str, list[Path]]:
+def _label_files(folder: Folder, suffix: str) -> dict[SourceFormat, list[Path]]:
     """The label files with this suffix, by format. One that is named after a photo counts even if it is damaged."""
-    one_photo = "voc" if suffix == ".xml" else "labelme"
-    found: dict[str, list[Path]] = {}
+    one_photo: SourceFormat = "voc" if suffix == ".xml" else "labelme"
+    found: dict[SourceFormat, list[Path]] = {}
+    unknown = []
     for path in folder.files(suffix):
         format = one_photo if one_photo in found and folder.has_photo_for(path) else _format_of(path)
-        if format or folder.has_photo_for(path):
-            found.setdefault(format or "", []).append(path)
-    unknown = found.pop("", [])
+        if format:
+            found.setdefault(format, []).append(path)
+        elif folder.has_photo_for(path):
+            unknown.append(path)
     if one_photo in found:
         found[one_photo] += unknown
     return found
 
 
-def _format_of(path: Path) -> str | None:
+def _format_of(path: Path) -> SourceFormat | None:
     try:
         with path.open("rb") as file:
             # Without its zero bytes a UTF-16 file is recognised too, so that its reader can say what is wrong.

@@ -133,7 +133,9 @@ def _read(path: StrPath, min_side_px: int) -> np.ndarray:
             # OpenCV decodes straight into the array. If it fails, Pillow says why.
             pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
         if pixels is None:
-            photo.draft(None, (photo.width // shrink, photo.height // shrink))
+            reduced = photo.draft(None, (photo.width // shrink, photo.height // shrink))
+            if reduced and reduced[1][2:] != photo.size:  # The last row and column reach past the photo's edge.
+                photo = photo.resize(photo.size, Image.Resampling.BICUBIC, reduced[1])
             pixels = _pixels(photo)
     return _upright(pixels, *turn)
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
-from cottoneye.data.dataset import Dataset, Sample, Split
+from cottoneye.data.dataset import Dataset, Sample, SourceFormat, Split
 from cottoneye.data.faults import Fault, Level
 from cottoneye.data.formats.documents import read_lines, shown
 from cottoneye.data.formats.folder import Folder
@@ -73,7 +73,7 @@ def read_class_file(path: Path) -> dict[int, str]:
 
 
 class Reading:
-    def __init__(self, folder: Folder, format: str) -> None:
+    def __init__(self, folder: Folder, format: SourceFormat) -> None:
         self.folder, self.format = folder, format
         self.faults: list[Fault] = []
         self._class_ids: dict[str, int] = {}
@@ -144,7 +144,7 @@ class Reading:
         if not samples and not any(fault.level == Level.FATAL for fault in self.faults):
             problem = "no labelled photo was found. Name the folder that holds both the photos and their labels"
             self.report(Level.FATAL, "no_photos", problem, self.folder.root)
-        return Dataset(self.folder.root, list(self._class_ids), samples)
+        return Dataset(self.folder.root, list(self._class_ids), samples, self.format)
 
     def _tidy(self, boxes: Sequence[Box], source: Path, width: int, height: int, scale: tuple[int, int]) -> list[Box]:
         kept: dict[tuple, Box] = {}

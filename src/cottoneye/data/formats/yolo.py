@@ -69,10 +69,6 @@ def read(reading: Reading, configs: list[Path]) -> None:
         reading.note_unlabelled()
 
 
-def photo_folder(split: Split | None) -> Path:
-    return Path("images", split or "all")
-
-
 def write(dataset: Dataset) -> None:
     """Write the labels of a set whose photos are in place."""
     root, folders = dataset.root, set()
@@ -85,7 +81,7 @@ def write(dataset: Dataset) -> None:
     for place in folders:  # labelImg looks for the names beside the labels.
         write_text(place / "classes.txt", "".join(f"{name}\n" for name in dataset.classes))
     splits: tuple[Split, ...] = ("train", "val", "test")
-    settings: dict[str, object] = {split: photo_folder(split).as_posix() for split in splits if dataset.part(split)}
+    settings: dict[str, object] = {split: f"images/{split}" for split in splits if dataset.part(split)}
     settings["names"] = dict(enumerate(dataset.classes))
     write_text(root / "data.yaml", yaml.safe_dump(settings, allow_unicode=True, sort_keys=False, width=1000))
 

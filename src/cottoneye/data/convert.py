@@ -1,0 +1,103 @@
+"""Writing a labelled set as a new folder, in any format."""
+
+import logging
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+
+from cottoneye.core.errors import InputError
+from cottoneye.core.files import StrPath, output_folder, write_text
+from cottoneye.core.progress import Progress, silent
+from cottoneye.data.dataset import Dataset, Sample
+from cottoneye.data.formats import LabelFormat, coco, labelme, voc, yolo
+from cottoneye.data.formats.folder import fold
+from cottoneye.data.load import load_dataset
+
+log = logging.getLogger(__name__)
+
+_WRITERS = {"yolo": yolo.write, "voc": voc.write, "coco": coco.write, "labelme": labelme.write}
+_ENTRIES = ("images", "labels", "data.yaml", "classes.txt")
+_MARK = ".cottoneye-set"
+
+
+@dataclass(frozen=True)
+class Conversion:
+    folder: Path
+    format: str
+    classes: list[str]
+    photos: int
+    boxes: int
+
+
+def convert(
+    data: StrPath | Dataset,
+    to: LabelFormat = "yolo",
+    *,
+    out: StrPath | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Conversion:
+    """Copy a set, with its parts as they are, to a new folder in the format `to`."""
+    dataset = data if isinstance(data, Dataset) else load_dataset(data)
+    folder = folder_for_copy(dataset, out, "convert", overwrite)
+    write_dataset(dataset, folder, to, progress)
+    return Conversion(folder, to, dataset.classes, len(dataset.samples), sum(len(s.labels) for s in dataset.samples))
+
+
+def folder_for_copy(dataset: Dataset, out: StrPath | None, job: str, overwrite: bool) -> Path:
+    folder = output_folder(out, job, _ENTRIES, overwrite)
+    place, root = folder.resolve(), dataset.root.resolve()
+    if place.is_relative_to(root) and not place.is_relative_to(root / "runs"):
+        raise InputError("--out is inside the set, which would then hold every photo twice. Choose another", folder)
+    return folder
+
+
+def write_dataset(dataset: Dataset, folder: Path, format: LabelFormat, progress: Progress = silent) -> None:
+    """Write the labels and a copy of each photo. A set that was written to `folder` before is replaced."""
+    if format not in _WRITERS:
+        raise InputError(f"the label format must be one of {', '.join(_WRITERS)}, not {format!r}")
+    earlier = [folder / name for name in _ENTRIES if (folder / name).exists()]
+    if earlier and not (folder / _MARK).exists():
+        raise InputError("this was not written by cottoneye, so it is not replaced. Choose another --out", earlier[0])
+    if earlier and any(each.path.resolve().is_relative_to(folder.resolve()) for each in dataset.samples):
+        raise InputError("the photos being read are in this folder. Choose another --out", folder)
+    if format != "coco" and (crowds := sum(len(each.crowds) for each in dataset.samples)):
+        log.warning("Only COCO has crowd regions, so %d are left out. Their objects now count as background.", crowds)
+    if 0 < len(loose := dataset.part(None)) < len(dataset.samples):
+        log.warning("%d photos belong to no part, so they go to images/unlisted and are not trained on.", len(loose))
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        draft, samples = Path(scratch), []
+        rest = "unlisted" if len(loose) < len(dataset.samples) else ""
+        for done, (sample, name) in enumerate(_new_names(dataset.samples)):
+            progress("Copying photos", done, len(dataset.samples))
+            copy = draft / "images" / (sample.split or rest) / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            samples.append(replace(sample, path=shutil.copyfile(sample.path, copy)))
+        _WRITERS[format](Dataset(draft, dataset.classes, samples))
+        write_text(folder / _MARK, "cottoneye wrote this set, and replaces it if told to with --overwrite.\n")
+        for entry in earlier:
+            entry.rename(draft / f"earlier {entry.name}")
+        for name in _ENTRIES:
+            if (draft / name).exists():
+                (draft / name).rename(folder / name)
+
+
+def _new_names(samples: list[Sample]) -> Iterator[tuple[Sample, str]]:
+    """Names for one flat folder. Label files go by the stem, so stems that would clash get their folder's name."""
+    uses = Counter((each.split, fold(each.path.stem)) for each in samples)
+    taken = {key for key, times in uses.items() if times == 1 and key[1] != "classes"}
+    kept = taken.copy()
+    for sample in samples:
+        stem = sample.path.stem
+        if (sample.split, fold(stem)) not in kept:
+            longer = f"{sample.path.absolute().parent.name.lstrip('.')}_{stem}"
+            options = (f"{longer}_{number}" if number > 1 else longer for number in count(1))
+            stem = next(option for option in options if (sample.split, fold(option)) not in taken)
+            taken.add((sample.split, fold(stem)))
+        yield sample, stem + sample.path.suffix
