@@ -1,0 +1,1 @@
+"""From detections to a machine: tracking, rig geometry, scheduling and the controller link."""
