@@ -24,9 +24,9 @@ _STEPS = np.arange(-3, 4)
 _STEP_COST = 0.035
 
 
-def measure(image: np.ndarray, xyxy: np.ndarray) -> np.ndarray:
-    """The length and width in pixels of the seed in each box."""
-    return np.array([_extents(outline) for outline in trace(image, xyxy)]).reshape(-1, 2)
+def measure(outlines: np.ndarray) -> np.ndarray:
+    """The length and width of each outline from `trace`."""
+    return np.array([_extents(outline) for outline in outlines]).reshape(-1, 2)
 
 
 def trace(image: np.ndarray, xyxy: np.ndarray) -> np.ndarray:

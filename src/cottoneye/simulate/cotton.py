@@ -32,11 +32,12 @@ def draw_cotton_tray(
     size_px: tuple[int, int] = (1280, 960),
     length_px: float | None = None,
     clumping: float = 0.2,
+    ground: np.ndarray | None = None,
 ) -> tuple[np.ndarray, Detections]:
     """A photo, `size_px` wide and high, of `counts` seeds of each of the `GRADES`, and their true boxes.
 
     Seeds are about `length_px` long: by default, so that they cover a fifth of the tray. `clumping` runs from
-    0 (strewn evenly) to 1 (nearly all touching).
+    0 (strewn evenly) to 1 (nearly all touching). They lie on pale paper, unless a picture of a `ground` is given.
     """
     rng = np.random.default_rng(seed)
     grades = rng.permutation(np.repeat(np.arange(len(GRADES)), counts))
@@ -49,7 +50,7 @@ def draw_cotton_tray(
     seeds = [Placed(*place) for place in zip(bodies, centres, angles, strict=True)]
 
     paper = rng.uniform(205, 235) + rng.normal(0, 3, 3) + 1.2 * noise(rng, (240, 320), 2)[..., None]
-    image = cv2.resize(to_uint8(paper), size_px)
+    image = cv2.resize(to_uint8(paper if ground is None else ground), size_px)
     lay(image, seeds, Light(rng.uniform(0, 7), rng.uniform(0.3, 0.7), 0.55, rng.uniform(0.25, 0.45), 0.14))
     image = photograph(rng, image, unevenness=0.03, blur_px=0.55, grain=1.8)
     return image, Detections([placed.box for placed in seeds], class_id=grades)

@@ -135,7 +135,15 @@ def _cotton(rng: Rng, size_px: float, count: int) -> list[Body]:
     return [cotton_seed(rng, rng.integers(3).item(), coat, 1.32 * size_px) for _ in range(count)]
 
 
+def _silhouettes(rng: Rng, size_px: float, count: int) -> list[Body]:
+    """Seeds of one flat colour, as on a light table or in a diagram."""
+    stretch, squareness = np.sqrt(log_uniform(rng, 1, 4)), max(2, rng.uniform(1.4, 2.8))
+    cover = silhouette(outline(rng, size_px * stretch, size_px / stretch, squareness=squareness, lumps=0))
+    return [Body(np.full((*cover.shape, 3), natural_colour(rng), np.float32), cover, np.zeros_like(cover))] * count
+
+
 KINDS: dict[str, Source] = {
+    "silhouette": _silhouettes,
     "cotton": _cotton,
     "soybean": Kind((1, 1.3), (_CREAM, _CREAM, _STRAW, _GREEN, _BLACK), (_hilum,), plumpness=(0.85, 1)),
     "pepper": Kind((1, 1.2), (_BLACK, _BROWN, _GREEN), (_wrinkles, _mottles), lumps=(0.005, 0.04)),

@@ -61,7 +61,7 @@ def draw_tray(
         azimuth=rng.uniform(0, 7),
         slant=rng.uniform(0, 1.05),
         ambient=rng.uniform(0.3, 0.9),
-        shadow=rng.uniform(0.1, 0.75),
+        shadow=max(0, rng.uniform(-0.1, 0.75)),
         softness=log_uniform(rng, 0.025, 0.3),
     )
     lay(image, seeds, light)
@@ -108,8 +108,8 @@ def _snapshot(rng: Rng, image: np.ndarray, seed_px: float) -> np.ndarray:
     if rng.random() < 0.15:
         shade = (noise(rng, (64, 64), 40) > 0.3).astype(np.float32)
         dim(image, 1 - rng.uniform(0.15, 0.55) * blur(shade, log_uniform(rng, 0.4, 6)))
-    blur_px = log_uniform(rng, 0.3, max(0.6, seed_px / 24))
-    image = photograph(rng, image, unevenness=rng.uniform(0, 0.13), blur_px=blur_px, grain=log_uniform(rng, 0.5, 6))
+    blur_px = log_uniform(rng, 0.3, np.clip(seed_px / 24, 0.6, 2.2))
+    image = photograph(rng, image, unevenness=rng.uniform(0, 0.13), blur_px=blur_px, grain=log_uniform(rng, 0.15, 6))
     if rng.random() < 0.3:
         amount = rng.uniform(0.3, 1.3)
         image = cv2.addWeighted(image, 1 + amount, blur(image, rng.uniform(1, 2.5)), -amount, 0)
