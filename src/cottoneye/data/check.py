@@ -131,10 +131,10 @@ def _advice(dataset: Dataset) -> Iterator[Fault]:
         if tiny := int((boxes.sizes(sample.labels.xyxy) < _TINY_PX).sum()):
             yield note("tiny_box", f"boxes under {_TINY_PX} px, perhaps from a stray click: {tiny}", sample.path)
     for group in evident_sources(dataset.samples):
-        first, *others = _by_split([dataset.samples[at] for at in group]).values() or [None]
-        if first and others:
-            problem = f"by its name this {others[0].split} photo shares a source with {first.path} in {first.split}"
-            yield note("shared_source", f"{problem}. If so, run 'cottoneye split'", others[0].path)
+        if len(firsts := _by_split([dataset.samples[at] for at in group])) > 1:
+            first, second, *_ = firsts.values()
+            problem = f"by its name this {second.split} photo shares a source with {first.path} in {first.split}"
+            yield note("shared_source", f"{problem}. If so, run 'cottoneye split'", second.path)
 
 
 def _sizes_px(dataset: Dataset) -> dict[str, list[float]]:

@@ -11,6 +11,7 @@ from cottoneye.core.files import StrPath
 from cottoneye.data.dataset import Dataset, SourceFormat
 from cottoneye.data.faults import Fault, Level
 from cottoneye.data.formats import coco, cvat, labelme, voc, yolo
+from cottoneye.data.formats.documents import read_json, read_xml
 from cottoneye.data.formats.folder import Folder
 from cottoneye.data.formats.reading import Reading
 
@@ -61,6 +62,8 @@ def read_dataset(path: StrPath) -> tuple[Dataset, list[Fault]]:
     reading = Reading(folder, format)
     with reading.noting():
         _READERS[format](reading, files)
+    if format != "yolo" and not any(fault.level == Level.FATAL for fault in reading.faults):
+        reading.note_unlabelled(folder.photos)
     return reading.finish(), reading.faults
 
 
@@ -97,6 +100,8 @@ def _recognise_folder(root: Path) -> tuple[Folder, SourceFormat, list[Path]]:
         listed = " and ".join(f"{format} ({path.relative_to(root)})" for format, path in examples.items())
         raise Fault("ambiguous_set", f"there are labels in {listed}. Name a label file of the format to use", root)
     if not found:
+        for path in folder.files(".json", ".xml")[:1]:  # It may be too damaged to recognise, and then this says how.
+            (read_json if path.suffix.lower() == ".json" else read_xml)(path)
         raise InputError(f"no labels were found in this folder. {_KNOWN}", root)
     return folder, *found.popitem()
 

@@ -1,4 +1,4 @@
-"""A contact sheet of labels as they were read, which shows at a glance whether boxes and names are where they belong."""
+"""A contact sheet of labels as they were read, to see at a glance whether boxes and names are right."""
 
 from collections.abc import Sequence
 
@@ -44,7 +44,7 @@ def _tile(sample: Sample, names: Sequence[str]) -> np.ndarray:
     tile = resize(preview, _TILE_PX / max(preview.shape[:2]))
     named = set()
     for box, class_id in zip(sample.labels.xyxy * scale, sample.labels.class_id.tolist(), strict=True):
-        draw_box(tile, box, colour(class_id), 1)
+        draw_box(tile, box, colour(class_id), 2 if len(sample.labels) <= _NAMED_BOXES else 1)
         if len(sample.labels) <= _NAMED_BOXES or class_id not in named:
             draw_label(tile, names[class_id], (box[0], box[1] - _TEXT_PX), colour(class_id), _TEXT_PX)
             named.add(class_id)

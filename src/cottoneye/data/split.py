@@ -160,11 +160,12 @@ def _assign(groups: list[list[int]], samples: list[Sample], shares: dict[Split, 
         chosen[index] = min(fullness, key=fullness.__getitem__) if all(has["train"][i] for i in held) else "train"
         has[chosen[index]].update(held)
     for part in has:
-        # In a tiny set a part can end up with no object. It gets some if train can spare them.
+        # In a tiny set a part can end up with no object. It trades with train, if train can spare some.
         if len(has[part]) < 2:
             spare = (i for i in reversed(order) if chosen[i] == "train" and len(holds[i]) > 1)
             given = next((i for i in spare if all(has["train"][c] > n for c, n in holds[i].items())), None)
             if given is not None:
+                chosen |= {i: "train" for i in chosen if chosen[i] == part}
                 chosen[given] = part
                 has["train"].subtract(holds[given])
     return {at: part for index, part in chosen.items() for at in groups[index]}

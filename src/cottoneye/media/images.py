@@ -159,6 +159,8 @@ def _opened(path: StrPath) -> Iterator[Image.Image]:
         raise InputError(problem, path) from error
     except UnidentifiedImageError as error:
         raise InputError("this is not an image (JPEG, PNG, TIFF, BMP, WebP, AVIF or HEIC)", path) from error
+    except (MemoryError, cv2.error) as error:
+        raise InputError("there is not enough free memory for this photo", path) from error
     except _DECODER_ERRORS as error:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"cannot be read: {error.strerror}", path) from error
@@ -206,5 +208,5 @@ def _pixels(photo: Image.Image) -> np.ndarray:
             band = Image.fromarray(cv2.convertScaleAbs(np.asarray(band, np.float32).clip(0), alpha=255 / white))
         elif band.has_transparency_data:
             band = Image.alpha_composite(Image.new("RGBA", band.size, "white"), band.convert("RGBA"))
-        pixels[top : top + rows] = band if band.mode == "RGB" else band.convert("RGB")
+        pixels[top : top + rows] = np.asarray(band if band.mode == "RGB" else band.convert("RGB"))
     return pixels

@@ -62,7 +62,7 @@ def write(dataset: Dataset) -> None:
 def _read_file(reading: Reading, path: Path, split: Split | None) -> None:
     top = read_json(path)
     if not isinstance(top, dict):
-        raise Fault("bad_structure", 'expected an object with "images", "annotations" and "categories"', path)
+        raise Fault("bad_structure", 'COCO needs an object with "images", "annotations" and "categories"', path)
     images = _by_id(top, "images", path)
     categories = _by_id(top, "categories", path)
     annotations = records(top.get("annotations", [] if split == "test" else None), "annotations", path)

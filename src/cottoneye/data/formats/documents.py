@@ -45,7 +45,7 @@ def read_json(path: Path) -> Any:
         problem = f"this is not valid JSON: {error.msg}, at column {error.colno}{_typing_hint(text, error.lineno)}"
         raise Fault("bad_syntax", problem, path, error.lineno) from error
     except RecursionError as error:
-        raise Fault("too_deep", _TOO_DEEP, path) from error
+        raise Fault("too_deep", "the file is nested past the limit of the JSON parser", path) from error
     except ValueError as error:
         raise Fault("bad_number", "a number has thousands of digits", path) from error
 
@@ -133,7 +133,13 @@ def shown(value: Any) -> str:
 
 
 def _typing_hint(text: str, line: int) -> str:
-    """Name a character that a word processor or a Chinese keyboard put in place of a plain one."""
-    row = "".join(text.split("\n", line)[line - 1 : line])
+    """Name a common slip of the hand, a word processor or a Chinese keyboard on this line."""
+    if not text or text.isspace():
+        return ". The file is empty"
+    before, row = ["", "", *text.split("\n", line)[:line]][-2:]
+    if row.lstrip().startswith(("//", "/*", "```")):
+        return ". Remove this comment or fence"
+    if re.search(r",\s*[]}]", before[-80:] + row):
+        return ". Remove the comma after the last item"
     odd = re.search("[“”‘’，：\xa0\u3000]", row)
     return f". Type a plain quote, comma, colon or space in place of {odd[0]!r}" if odd else ""

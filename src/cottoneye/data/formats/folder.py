@@ -1,10 +1,11 @@
 """The files of a labelled set, and which photo a label means after the set has moved."""
 
-import os
 import re
 import unicodedata
 from collections import defaultdict
 from functools import cached_property
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
 from cottoneye.data.dataset import Split
@@ -103,10 +104,11 @@ class Folder:
         backwards, around = [fold(part) for part in reversed(path_parts(written))], set(label.parts[:-1])
 
         def fit(photo: Path) -> tuple[int, bool, int, int]:
-            same_end = os.path.commonprefix([backwards, [fold(part) for part in reversed(photo.parts)]])
+            """The written path counts first, then the part, then how near the label the photo lies."""
+            same_end = sum(takewhile(bool, map(eq, backwards, map(fold, reversed(photo.parts)))))
             folders = set(photo.parts[:-1])
             shared = len(around & folders)
-            return max(len(same_end), 1), self.split_of(photo) == split, shared, shared - len(folders) + bool(same_end)
+            return max(same_end, 1), self.split_of(photo) == split, shared, shared - len(folders) + bool(same_end)
 
         second, best = sorted(candidates, key=fit)[-2:]
         if fit(second) == fit(best):

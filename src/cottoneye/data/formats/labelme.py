@@ -10,7 +10,8 @@ from cottoneye.data.faults import Fault, Level
 from cottoneye.data.formats.documents import number, read_json, records, shown
 from cottoneye.data.formats.reading import Box, Reading, bounds, class_name
 
-_OUTLINES = ("rectangle", "polygon", "rotation", "quadrilateral", "oriented_rectangle", "mask", "circle")
+_OUTLINES = ("rectangle", "polygon", "rotation", "quadrilateral", "oriented_rectangle", "mask", "circle", "cuboid")
+_MARKS = ("point", "points", "line", "linestrip")
 
 
 def read(reading: Reading, labels: list[Path]) -> None:
@@ -26,7 +27,6 @@ def read(reading: Reading, labels: list[Path]) -> None:
                     found.append(_box(shape, f"shape {position}", label))
             width, height = (number(top.get(key) or 0, key, label) for key in ("imageWidth", "imageHeight"))
             reading.add(photo, found, label, reading.folder.split_of(photo), (width, height))
-    reading.note_unlabelled()
 
 
 def write(dataset: Dataset) -> None:
@@ -49,10 +49,12 @@ def write(dataset: Dataset) -> None:
 
 
 def _box(shape: dict[str, Any], which: str, path: Path) -> Box:
-    kind, points = shape.get("shape_type") or "polygon", shape.get("points")
-    if kind not in _OUTLINES:
+    kind, points = str(shape.get("shape_type") or "polygon").strip().lower(), shape.get("points")
+    if kind in _MARKS:
         problem = f"{which} is a {shown(kind)}, which outlines no object, so it is left out"
         raise Fault("not_a_box", problem, path, None, Level.NOTE)
+    if kind not in _OUTLINES:
+        raise Fault("bad_structure", f"{which} has the unknown shape_type {shown(kind)}", path)
     if not isinstance(points, list) or len(points) < 2 or any(not isinstance(p, list) or len(p) != 2 for p in points):
         raise Fault("bad_structure", f"{which} must have two or more points, each as [x, y]", path)
     xs, ys = ([number(point[axis], f"a point of {which}", path) for point in points] for axis in (0, 1))

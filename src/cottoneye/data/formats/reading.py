@@ -126,11 +126,13 @@ class Reading:
             labels, crowds = (self._detections([box for box in kept if box.crowd == crowd]) for crowd in (False, True))
             self._keep(Sample(photo, width, height, labels, split, crowds), source)
 
-    def note_unlabelled(self) -> None:
-        """Say which photos no label file speaks of."""
-        for photo in self.folder.photos:
+    def note_unlabelled(self, photos: Iterable[Path]) -> None:
+        """Say which of these photos were not added."""
+        for photo in photos:
             if photo not in self._samples:
-                self.report(Level.NOTE, "unlabelled_photo", "the photo has no labels, so it is left out", photo)
+                self.report(
+                    Level.NOTE, "unlabelled_photo", "no label file speaks of this photo, so it is left out", photo
+                )
 
     def finish(self) -> Dataset:
         samples = [sample for sample, _ in self._samples.values()]

@@ -1,5 +1,6 @@
 """Pascal VOC: an XML file for each photo, as labelImg writes them, alone or in the devkit's folders."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ def read(reading: Reading, labels: list[Path]) -> None:
         return splits
 
     for label in labels:
-        splits = splits_in(label.parent).get(fold(label.stem))
+        splits: Sequence[Split | None] = splits_in(label.parent).get(fold(label.stem), [])
         with reading.noting():
             top = read_xml(label)
             if top.tag != "annotation":
@@ -50,7 +51,6 @@ def read(reading: Reading, labels: list[Path]) -> None:
             )
             for split in splits or [folder.split_of(photo)]:
                 reading.add(photo, found, label, split, (width, height))
-    reading.note_unlabelled()
 
 
 def write(dataset: Dataset) -> None:

@@ -38,6 +38,7 @@ def read(reading: Reading, configs: list[Path]) -> None:
         labels = _label_files(folder.photos, reading)
         used = {photo.parent for photo in labels}
         listed = [(photo, folder.split_of(photo)) for photo in folder.photos if photo.parent in used]
+        reading.note_unlabelled(photo for photo in folder.photos if photo.parent not in used)
 
     @cache
     def names_in(place: Path) -> dict[int, str]:
@@ -62,11 +63,12 @@ def read(reading: Reading, configs: list[Path]) -> None:
                             _box(values[:5] if config and config.has_keypoints else values, names, label, line)
                         )
         reading.add(photo, found, label, split, in_fractions=True)
-    if listed and not labels:
-        problem = "no photo has a label file. Those of images/train/a.jpg belong in labels/train/a.txt, or beside it"
-        reading.report(Level.FATAL, "no_labels", problem, folder.root)
-    if not (config and config.parts):
-        reading.note_unlabelled()
+    for part in ("train", "val"):
+        photos = [photo for photo, split in listed if split == part]
+        # One photo may well be empty, but a whole part of them means that the labels are somewhere else.
+        if photos and (photos[1:] or not labels) and not any(photo in labels for photo in photos):
+            problem = f"no {part} photo has a label file. That of images/{part}/a.jpg is labels/{part}/a.txt"
+            reading.report(Level.FATAL, "no_labels", problem, photos[0].parent)
 
 
 def write(dataset: Dataset) -> None:

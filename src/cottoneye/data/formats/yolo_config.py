@@ -2,7 +2,9 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import yaml
@@ -32,11 +34,11 @@ def read_config(path: Path, reading: Reading) -> Config:
         homes.insert(1 if _is_absolute(home) else 0, _joined(path.parent, home))
     parts: dict[Split, list[Path]] = {}
     for key, node in settings.items():
-        split = split_named(key)
+        if not (split := split_named(key)):
+            continue
         items = node.value if isinstance(node, yaml.SequenceNode) else [node]
-        for written in dict.fromkeys(_text(item, path) for item in items) if split else ():
-            assert split
-            if place := written and _locate(written, homes):
+        for written in dict.fromkeys(_text(item, path) for item in items):
+            if place := written and _Places(homes).locate(written):
                 parts.setdefault(split, []).extend(_photos(place, homes, reading))
             elif written and split == "test":  # Roboflow names a test part whether or not there is one.
                 reading.report(Level.NOTE, "missing_part", f"there is no test part at {written}", path, _line(node))
@@ -68,7 +70,7 @@ def _names(settings: dict[str, yaml.Node], path: Path) -> dict[int, str]:
         numbered = [(int(number(_text(k, path), "a class number", path, _line(k))), v) for k, v in node.value]
     else:
         problem = "'names' must list the classes, as in: names: [sound, cracked]"
-        raise Fault("bad_structure", problem, path, node and _line(node))
+        raise Fault("bad_structure", problem, path, _line(node) if node else None)
     names: dict[int, str] = {}
     seen = set()
     for index, item in sorted(numbered, key=lambda pair: pair[0]):
@@ -80,7 +82,11 @@ def _names(settings: dict[str, yaml.Node], path: Path) -> dict[int, str]:
             raise Fault("bad_class_name", f"class {index}, {name!r}, repeats a number or name", path, _line(item))
         names[index] = name
         seen.add(name)
-    if (count := settings.get("nc")) and number(_text(count, path), "nc", path, _line(count)) != len(names):
+    if (
+        (count := settings.get("nc"))
+        and count.value
+        and number(_text(count, path), "nc", path, _line(count)) != len(names)
+    ):
         raise Fault("bad_structure", f"nc is {count.value}, but {len(names)} classes are named", path, _line(count))
     return names
 
@@ -105,29 +111,35 @@ def _joined(home: Path, written: str) -> Path:
     return home / os.path.expanduser(written.replace("\\", "/").replace("\0", ""))  # noqa: PTH111 (it never raises)
 
 
-def _locate(written: str, homes: list[Path]) -> Path | None:
-    """The file or folder meant, also if the path was written on another computer or from another folder."""
-    parts = [part for part in path_parts(written) if part != ".."]
-    # Roboflow writes ../train/images for a folder that is beside data.yaml.
-    inside = [] if _is_absolute(written) else [home.joinpath(*parts) for home in homes if parts]
-    for place in inside + [_joined(home, written) for home in homes]:
-        if os.path.exists(place):  # noqa: PTH110 (it takes a name that is too long as missing)
-            return Path(os.path.normpath(place))
-    # An ending that has lost the part's name, such as "images" of "valid/images", is some other folder.
-    last = max((index for index, part in enumerate(parts) if split_named(part)), default=len(parts) - 1)
-    endings = (parts[start:] for start in range(max(0, last - 8), last + 1))
-    return next(filter(None, (_any_case(home, ending) for ending in endings for home in homes)), None)
+class _Places:
+    """Finds the file or folder that a path means, also if it was written on another computer or in another folder."""
 
+    def __init__(self, homes: list[Path]) -> None:
+        self.homes = homes
+        self._listings: dict[Path, dict[str, str]] = {}
 
-def _any_case(place: Path, parts: list[str]) -> Path | None:
-    for part in parts:
-        try:
-            if not os.path.exists(place / part):  # noqa: PTH110
-                part = next(name for name in os.listdir(place) if fold(name) == fold(part))  # noqa: PTH208
-        except (OSError, ValueError, StopIteration):
-            return None
-        place /= part
-    return place
+    def locate(self, written: str) -> Path | None:
+        parts = [part for part in path_parts(written) if part != ".."]
+        # Roboflow writes ../train/images for a folder that is beside data.yaml.
+        inside = [] if _is_absolute(written) else [home.joinpath(*parts) for home in self.homes if parts]
+        for place in chain(inside, (_joined(home, written) for home in self.homes)):
+            if os.path.exists(place):  # noqa: PTH110 (it takes a name that is too long as missing)
+                return Path(os.path.normpath(place))
+        # An ending that has lost the part's name, such as "images" of "valid/images", is some other folder.
+        last = max((index for index, part in enumerate(parts) if split_named(part)), default=len(parts) - 1)
+        endings = (parts[start:] for start in range(max(0, last - 8), last + 1))
+        return next(filter(None, (self._any_case(home, ending) for ending in endings for home in self.homes)), None)
+
+    def _any_case(self, place: Path, parts: list[str]) -> Path | None:
+        for part in parts:
+            if place not in self._listings:
+                self._listings[place] = {}
+                with suppress(OSError, ValueError):
+                    self._listings[place] = {fold(path.name): path.name for path in place.iterdir()}
+            if fold(part) not in self._listings[place]:
+                return None
+            place /= self._listings[place][fold(part)]
+        return Path(os.path.normpath(place))
 
 
 def _photos(place: Path, homes: list[Path], reading: Reading) -> list[Path]:
@@ -136,9 +148,9 @@ def _photos(place: Path, homes: list[Path], reading: Reading) -> list[Path]:
         return list_files(place, IMAGE_SUFFIXES)
     if place.suffix.lower() in IMAGE_SUFFIXES:
         return [place]
-    photos = []
+    photos, places = [], _Places(list(dict.fromkeys([place.parent, *homes])))
     for line, written in read_lines(place):
-        if photo := _locate(written.strip('"'), [place.parent, *homes]):
+        if photo := places.locate(written.strip('"')):
             photos.append(photo)
         elif not written.startswith("#"):
             reading.report(Level.FAULT, "missing_photo", f"the photo {written[-200:]!r} is missing", place, line)
