@@ -35,7 +35,7 @@ PICTURES = 10_500  # As many as the trainer holds in memory at once.
 RECIPE = Recipe(
     # Touching seeds are told apart at stride 8, so that level gets more of the work than in the plain network.
     arch=NetworkSpec("finder", PlainBackbone((32, 64, 96, 128), (1, 3, 3, 1)), TopDownNeck(64), AnchorFreeHead()),
-    epochs=12,
+    epochs=9,
     image_px=SIDE_PX,
     crop_px=192,
     batch=16,
@@ -56,37 +56,39 @@ class Lessons:
 
     def __init__(self, real: RealSeeds, seed: int) -> None:
         self.real, self.rng = real, np.random.default_rng(seed)
-        often = [KINDS[name] for name in ("rice", "rice", "wheat", "bean", "soybean", "maize")]
+        often = [
+            KINDS[name]
+            for name in ("rice", "rice", "rice", "rice", "paddy", "wheat", "sunflower", "bean", "soybean", "maize")
+        ]
         self.kinds = [*KINDS.values(), *often, *[real.bodies] * 6]
         self.grounds = [*GROUNDS.values(), GROUNDS["plain"], GROUNDS["plain"], GROUNDS["cloth"], real.tissue]
 
     def pictures(self, count: int) -> Iterator[Picture]:
         shares = {
-            self.usual_seeds: 0.62,
+            self.usual_seeds: 0.6,
             self.small_seeds: 0.06,
             self.large_seeds: 0.06,
             self.no_seeds: 0.08,
             self.giants: 0.04,
             self.specks: 0.015,
             self.real_photo: 0.045,
-            self.thumbnails: 0.08,
+            self.thumbnails: 0.1,
         }
         for lesson in self.rng.choice(list(shares), count, p=list(shares.values())):
             yield lesson()
 
-    def tray(self, seed_px: float, cover: float, size_px: tuple[int, int] = (SIDE_PX, SIDE_PX)) -> Picture:
-        """A drawn tray whose seeds are not lost in glare or darkness."""
+    def tray(
+        self, seed_px: float, cover: float, size_px: tuple[int, int] = (SIDE_PX,) * 2, untidiness: float = 1
+    ) -> Picture:
         while True:
-            tray = draw_tray(self.rng.integers(2**62), size_px, seed_px, cover, kinds=self.kinds, grounds=self.grounds)
+            options = {"kinds": self.kinds, "grounds": self.grounds, "untidiness": untidiness}
+            tray = draw_tray(self.rng.integers(2**62), size_px, seed_px, cover, **options)
             labels = within(tray.labels, *size_px)
-            crops = (
-                tray.image[top : bottom + 1, left : right + 1] for left, top, right, bottom in labels.xyxy.astype(int)
-            )
-            if not len(labels) or np.quantile([cv2.meanStdDev(crop)[1].max() for crop in crops], 0.1) > 7:
+            if can_be_seen(tray.image, labels):
                 return tray.image, labels
 
     def usual_seeds(self) -> Picture:
-        return self.tray(log_uniform(self.rng, 21, 42), self.rng.uniform(0.03, 0.85))
+        return self.tray(log_uniform(self.rng, 21, 42), self.rng.uniform(0.02, 0.8), untidiness=1.2)
 
     def small_seeds(self) -> Picture:
         return self.tray(log_uniform(self.rng, 12, 21), self.rng.uniform(0.01, 0.4))
@@ -95,8 +97,8 @@ class Lessons:
         return self.tray(log_uniform(self.rng, 42, 72), self.rng.uniform(0.05, 0.8))
 
     def no_seeds(self) -> Picture:
-        """Grounds and clutter, mostly from closer than usual."""
-        return self.tray(log_uniform(self.rng, 22, 100), 0)
+        """Grounds with much clutter, some from closer than usual."""
+        return self.tray(log_uniform(self.rng, 18, 90), 0, untidiness=3)
 
     def giants(self) -> Picture:
         if self.rng.random() < 0.6:
@@ -132,19 +134,33 @@ class Lessons:
     def whole_photo(self) -> Picture:
         """One seed from close by, or a tray from so far off that no seed can be made out."""
         chance = self.rng.random()
-        if chance < 0.3:
+        if chance < 0.25:
             image = self.close_up()
             return image, Detections([np.tile(image.shape[1::-1], 2) * (0.02, 0.02, 0.98, 0.98)])
-        if chance < 0.6:
-            cover = self.rng.choice([0, self.rng.uniform(0.05, 0.6)])
-            return self.tray(self.rng.uniform(5, 7), cover, (96, int(self.rng.integers(64, 97))))[0], Detections()
-        image, labels = self.tray(48, self.rng.choice([0.11, 0.11, 0.3]), (128, 128))
+        if chance < 0.72:
+            cover, size_px = self.rng.choice([0, 0, self.rng.uniform(0.05, 0.6)]), (96, int(self.rng.integers(64, 97)))
+            return self.tray(self.rng.uniform(5, 7), cover, size_px, untidiness=3)[0], Detections()
+        image, labels = self.tray(48, self.rng.choice([0.11, 0.11, 0.3]), (128, 128), untidiness=0.3)
         if not len(labels):
             return image, labels
         margin = self.rng.uniform(0, 20) * self.rng.random() * np.array([-1, -1, 1, 1])
         left, top, right, bottom = (labels.xyxy[-1] + margin).clip(0, 128).round().astype(int)
         shifted = labels.with_boxes(labels.xyxy - (left, top, left, top))
         return image[top:bottom, left:right], within(shifted, right - left, bottom - top)
+
+
+def can_be_seen(image: np.ndarray, labels: Detections) -> bool:
+    """Whether the seeds stand out from their ground at all. Boxes round nothing visible would teach guessing."""
+    if not len(labels):
+        return True
+    ground, spreads, colours = np.ones(image.shape[:2], np.uint8), [], []
+    for left, top, right, bottom in labels.xyxy.astype(int):
+        ground[top : bottom + 1, left : right + 1] = 0
+        spreads.append(cv2.meanStdDev(image[top : bottom + 1, left : right + 1])[1].max())
+        colours.append(image[(top + bottom) // 2, (left + right) // 2])
+    colour, spread = cv2.meanStdDev(image, mask=ground)
+    contrast = np.median(np.abs(colours - colour.T).max(1))
+    return np.quantile(spreads, 0.1) > 6 and contrast > 0.7 * spread.max()
 
 
 def draw(data: Path, folder: Path, count: int = PICTURES) -> Dataset:

@@ -1,5 +1,6 @@
 """Real coffee beans and paper for the seed finder's drawings, from the train parts of `roast` and `beans`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,7 +61,7 @@ class RealSeeds:
         paper = cv2.copyMakeBorder(strip, 0, shape[0], 0, shape[1], cv2.BORDER_REFLECT)[: shape[0], : shape[1]]
         return plain(rng, shape, seed_px) * (paper / np.float32(paper.mean())) ** rng.uniform(1, 2.5)
 
-    def any_photos(self, rng: Rng):
+    def any_photos(self, rng: Rng) -> Iterator[Picture]:
         while True:
             yield self.photos[rng.integers(len(self.photos))]
 

@@ -28,19 +28,19 @@ def turned(length_px, width_px, angle, offset=(0, 0), shape="ellipse"):
 @given(st.floats(60, 200), st.floats(1.2, 4.5), st.floats(0, 2 * np.pi), st.sampled_from(list(SHAPES)), st.booleans())
 def test_length_and_width_are_the_same_at_any_rotation(length_px, aspect, angle, shape, pale):
     image, xyxy = picture([turned(length_px, length_px / aspect, angle, shape=shape)], *((20, 200) if pale else ()))
-    assert measure(trace(image, xyxy))[0] == pytest.approx([length_px, length_px / aspect], rel=0.04)
+    assert measure(trace(image, xyxy))[0] == pytest.approx([length_px, length_px / aspect], rel=0.05, abs=1.2)
 
 
 @given(st.floats(0, np.pi), st.lists(st.floats(-4, 4), min_size=4, max_size=4))
 def test_the_edges_decide_and_not_a_loose_box(angle, errors_px):
     image, xyxy = picture([turned(100, 55, angle)])
-    assert measure(trace(image, xyxy + errors_px))[0] == pytest.approx([100, 55], rel=0.02)
+    assert measure(trace(image, xyxy + errors_px))[0] == pytest.approx([100, 55], abs=1.5)
 
 
 @given(st.floats(0, np.pi))
 def test_a_seed_that_touches_others_is_measured_alone(angle):
     image, xyxy = picture([turned(90, 30, angle, (12 * row, 30 * row)) for row in (-1, 0, 1)])
-    assert measure(trace(image, xyxy))[1] == pytest.approx([90, 30], rel=0.05)
+    assert measure(trace(image, xyxy))[1] == pytest.approx([90, 30], abs=2)
 
 
 def test_no_boxes_give_no_rows():

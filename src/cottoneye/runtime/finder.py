@@ -18,12 +18,13 @@ from cottoneye.runtime.tiling import BLANK, scan
 
 FINDER_PATH = Path(__file__).parents[1] / "models" / "finder.onnx"
 
-_SEED_PX = 38
+_SEED_PX = 34
 """The size at which the network tells touching seeds apart best. It answers for about 12 to 90 pixels."""
 _RUNGS_PX = (56, 140, 350, 875, 2200)
 """Sizes of the whole photo at which seeds are sought."""
 _MAX_ENLARGEMENT = 2.5
 _MAX_VIEW_PX = 6000
+_MIN_SEED_PX = 8
 _MIN_EVIDENCE = 0.006
 _VIEWS = ((1.0, None), (0.87, 0), (1.15, 1), (1.0, -1))
 """The zoom and the OpenCV flip of each view that votes."""
@@ -56,10 +57,14 @@ def _seed_size(image: np.ndarray) -> float | None:
     for scale in scales:
         smaller = resize(smaller, scale * size_px / _size(smaller))
         found = _view(smaller, 1)
-        sizes = boxes.sizes(found.xyxy) / scale
-        weights = sizes * ((found.confidence - 0.4) / 0.4).clip(0, 1) ** 2
+        sizes, narrow = boxes.sizes(found.xyxy) / scale, boxes.sides(found.xyxy).min(1) / scale
+        weights = sizes * (sizes >= _MIN_SEED_PX) * ((found.confidence - 0.4) / 0.4).clip(0, 1) ** 2
         if weights.sum() > best:
-            best, seed_px = weights.sum(), float(np.quantile(sizes, 0.5, weights=weights, method="inverted_cdf"))
+            # A thin seed at a slant has a large box. The narrowest boxes give its width away.
+            usual, thin = (
+                np.quantile(v, q, weights=weights, method="inverted_cdf") for v, q in ((sizes, 0.5), (narrow, 0.2))
+            )
+            best, seed_px = weights.sum(), math.sqrt(usual * thin)
     return seed_px
 
 

@@ -100,8 +100,10 @@ def _best_reaches(edges: np.ndarray) -> np.ndarray:
         path.append(path[-1] + _STEPS[choice[np.arange(count), path[-1]]])
     best = np.array(path[::-1]).T[:, turns // 4 :][:, :turns]
 
-    around = (best[..., None] + (-1, 0, 1)).clip(0, reaches - 1)
-    weights = np.take_along_axis(edges, around, 2) ** 2 + 1e-6
+    # The loop leans towards the ellipse and moves in whole steps, so each point then settles on its edge's crest.
+    around = (best[..., None] + _STEPS).clip(0, reaches - 1)
+    strengths = np.take_along_axis(edges, around, 2) + 1e-3
+    weights = (strengths / strengths.max(2, keepdims=True)) ** 8
     return (_REACHES[around] * weights).sum(2) / weights.sum(2)
 
 

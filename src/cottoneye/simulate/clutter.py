@@ -26,7 +26,7 @@ def dish(rng: Rng, image: np.ndarray, seed_px: float, table: Ground) -> np.ndarr
     """Turn the ground into a plate, tray or sheet on a `table`. Returns a box within it for the seeds."""
     shape, frame = image.shape[:2], np.array(image.shape[1::-1], float)
     is_round = rng.random() < 0.5
-    sides = np.full(2, frame.min()) * rng.uniform(0.8, 1.15) if is_round else frame * rng.uniform(0.75, 1.05, 2)
+    sides = np.full(2, frame.min()) * rng.uniform(0.7, 1.15) if is_round else frame * rng.uniform(0.75, 1.05, 2)
     centre = frame * rng.normal(0.5, 0.02, 2)
     circle = directions(np.linspace(0, 2 * np.pi, 181))
     squareness = 2 if is_round else rng.uniform(8, 60)
@@ -36,6 +36,9 @@ def dish(rng: Rng, image: np.ndarray, seed_px: float, table: Ground) -> np.ndarr
     inside = filled(shape, [centre + edge])
     outside = table(rng, shape, seed_px) * (1 - rng.uniform(0, 0.6) * blur(inside, frame.min() / 50))[..., None]
     tint(image, outside, 1 - inside)
+    if rng.random() < 0.4:  # A wall or lip of another shade.
+        wall = inside - filled(shape, [centre + edge * rng.uniform(0.75, 0.97)])
+        tint(image, _ink(rng, image), wall * rng.uniform(0.1, 0.8))
     for _ in range(rng.integers(5)):  # A rim shows as lines of shade and glare that fade in and out.
         width_px = frame.min() * log_uniform(rng, 0.003, 0.04)
         line = blur(stroked(shape, [centre + edge * rng.uniform(0.88, 1)], width_px), width_px * rng.uniform(0.1, 0.6))

@@ -44,8 +44,10 @@ class Placed:
 
 def lay(ground: np.ndarray, things: Sequence[Placed], light: Light) -> None:
     """Draw `things` and their shadows on the uint8 picture `ground`, each above those before it."""
-    if things:
-        _cast_shadows(ground, things, light)
+    if not things:
+        return
+    on_ground, on_things = _shadows(ground.shape, things, light)
+    dim(ground, on_ground)
     for thing in things:
         left, top = np.maximum(thing.box[:2].astype(int) - 2, 0)
         patch = ground[top : max(0, int(thing.box[3]) + 3), left : max(0, int(thing.box[2]) + 3)]
@@ -56,20 +58,28 @@ def lay(ground: np.ndarray, things: Sequence[Placed], light: Light) -> None:
             cover = cv2.extractChannel(sprite, 3)
             colour = cv2.convertScaleAbs(cv2.cvtColor(sprite, cv2.COLOR_RGBA2RGB))
             patch[:] = cv2.blendLinear(colour, patch, cover, 1 - cover)
+    dim(ground, on_things)
 
 
-def _cast_shadows(ground: np.ndarray, things: Sequence[Placed], light: Light) -> None:
-    """Darken the ground away from the lamp, and closely round each thing, where less light gets in."""
+def _shadows(shape: tuple[int, ...], things: Sequence[Placed], light: Light) -> tuple[np.ndarray, np.ndarray]:
+    """Coarse maps of the light that is left on the ground, and on things that stand in the shade of others."""
     width_px = float(np.median([thing.sides_px[1] for thing in things]))
-    step = max(1.0, width_px / 16)  # Shadows are soft, so a coarse picture of them will do.
-    shape = int(ground.shape[0] / step), int(ground.shape[1] / step)
-    to_coarse = np.divide(shape, ground.shape[:2])[::-1]
-    away = -0.45 * np.tan(light.slant) * directions(light.azimuth)
+    step = max(1.0, width_px / 16)
+    coarse = int(shape[0] / step), int(shape[1] / step)
+    to_coarse, softness_px = np.divide(coarse, shape[:2])[::-1], light.softness * width_px / step
     hulls = [thing.hull * to_coarse - 0.5 for thing in things]
-    cast = [hull + away * thing.sides_px[1] / step for hull, thing in zip(hulls, things, strict=True)]
-    darkness = light.shadow * blur(filled(shape, cast), light.softness * width_px / step)
-    contact = 0.8 * light.shadow * blur(filled(shape, hulls), 0.1 * width_px / step)
-    dim(ground, (1 - darkness) * (1 - contact))
+    towards = directions(light.azimuth)
+    throws = [-0.45 * np.tan(light.slant) * thing.sides_px[1] / step * towards for thing in things]
+    bodies = filled(coarse, hulls)
+    cast = blur(filled(coarse, [hull + throw for hull, throw in zip(hulls, throws, strict=True)]), softness_px)
+    contact = 0.8 * blur(bodies, 0.1 * width_px / step)
+
+    shaded = np.zeros(coarse, np.float32)
+    for index in np.argsort([thing.centre @ towards for thing in things]):
+        cv2.fillConvexPoly(shaded, np.round(hulls[index] + 0.7 * throws[index]).astype(np.int32), 0.8)
+        cv2.fillConvexPoly(shaded, np.round(hulls[index]).astype(np.int32), 0)
+    on_ground = (1 - light.shadow * cast) * (1 - light.shadow * contact)
+    return on_ground, 1 - light.shadow * blur(shaded * bodies, softness_px / 2)
 
 
 def dim(image: np.ndarray, gain: np.ndarray) -> None:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from cottoneye.core.detections import Detections
+from cottoneye.media.images import resize
 from cottoneye.simulate import clutter
 from cottoneye.simulate.bodies import Light
 from cottoneye.simulate.compose import Placed, dim, lay, photograph
@@ -40,18 +41,21 @@ def draw_tray(
     *,
     kinds: Sequence[Source] = tuple(KINDS.values()),
     grounds: Sequence[Ground] = (plain, plain, *GROUNDS.values()),
+    untidiness: float = 1,
 ) -> Tray:
     """A photo, `size_px` wide and high, of seeds on one of the `grounds`, mostly all of one of the `kinds`.
 
     The root of a seed's length times its width is about `seed_px`. Seeds hide about the share `cover` of the tray,
-    which is full at 0.8.
+    which is full at 0.8. `untidiness` multiplies the chances of a dish, dust, stains, writing, a ruler and a coin.
     """
     rng = np.random.default_rng(seed)
     ground, table = (grounds[index] for index in rng.integers(len(grounds), size=2))
     canvas = ground(rng, size_px[::-1], seed_px)
-    area = clutter.dish(rng, canvas, seed_px, table) if rng.random() < 0.25 else np.array([0.0, 0, *size_px])
+    area = (
+        clutter.dish(rng, canvas, seed_px, table) if rng.random() < 0.25 * untidiness else np.array([0.0, 0, *size_px])
+    )
     for paint, chance in _CLUTTER_CHANCES.items():
-        if rng.random() < chance:
+        if rng.random() < chance * untidiness:
             paint(rng, canvas, seed_px)
     image = to_uint8(canvas)
 
@@ -77,7 +81,8 @@ def _arrange(rng: Rng, count: int, seed_px: float, area: np.ndarray, kinds: Sequ
         size_px = seed_px * (1 if varieties == 1 else log_uniform(rng, 0.65, 1.4))
         bodies += kinds[index](rng, max(size_px, 12), min(count, 6 + count // 25) // varieties + 1)
     chosen = [bodies[index] for index in rng.integers(len(bodies), size=count)]
-    zooms = np.exp(rng.normal(0, rng.uniform(0.03, 0.13), (count, 1)) + rng.normal(0, 0.045, (count, 2)))
+    size_spread, shape_spread = rng.uniform(0.03, 0.13), log_uniform(rng, 0.025, 0.11)
+    zooms = np.exp(rng.normal(0, size_spread, (count, 1)) + rng.normal(0, shape_spread, (count, 2)))
     zooms *= min(1, seed_px / 12)
     sides_px = np.array([np.ptp(body.hull, axis=0) for body in chosen]) * zooms
 
@@ -113,6 +118,9 @@ def _snapshot(rng: Rng, image: np.ndarray, seed_px: float) -> np.ndarray:
     if rng.random() < 0.3:
         amount = rng.uniform(0.3, 1.3)
         image = cv2.addWeighted(image, 1 + amount, blur(image, rng.uniform(1, 2.5)), -amount, 0)
+    if seed_px > 20 and rng.random() < 0.15:  # A small photo, enlarged.
+        small = resize(image, max(rng.uniform(0.35, 0.7), 12 / seed_px))
+        image = cv2.resize(small, image.shape[1::-1])
     levels = np.linspace(0, 1, 256)[:, None, None] ** log_uniform(rng, 0.65, 1.4)
     haze, gain = 40 * rng.random() ** 3, rng.uniform(0.75, 1.25) * rng.normal(1, 0.04, 3)
     image = cv2.LUT(image, to_uint8(haze + (255 - haze) * levels * gain))
