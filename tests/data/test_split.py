@@ -84,11 +84,18 @@ def test_impossible_splits_are_refused(photo, scene, as_set, tmp_path, options, 
     assert not (tmp_path / "out").exists()
 
 
-def test_training_drops_copies_of_val_photos(case, caplog):
-    parts = training_parts(load_dataset(case("wrong_train_val_overlap")))
-    assert [each.path.name for each in parts.train] == ["seed_c.jpg"]
-    assert [each.path.name for each in parts.val] == ["seed_a.jpg", "seed_b.jpg"]
+def test_training_drops_copies_of_val_photos(photo, scene, as_set, caplog):
+    samples = [photo(f"{n}.jpg", scene(n), "train") for n in range(3)] + [photo("v.jpg", scene(1)[::-1], "val")]
+    parts = training_parts(as_set(samples))
+    assert (parts.train, parts.val) == ([samples[0], samples[2]], samples[3:])
     assert "leaks" in caplog.text
+
+
+def test_val_gives_way_if_training_would_be_left_with_no_boxes(case, caplog):
+    parts = training_parts(load_dataset(case("wrong_train_val_overlap")))
+    assert [each.path.name for each in parts.train] == ["seed_a.jpg", "seed_c.jpg"]
+    assert [each.path.name for each in parts.val] == ["seed_b.jpg"]
+    assert "left out of scoring" in caplog.text
 
 
 def test_training_splits_a_set_that_has_no_val_and_remembers_its_part(photo, scene, as_set, caplog):

@@ -3,18 +3,14 @@
 import logging
 import shutil
 import tempfile
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 
 from cottoneye.core.errors import InputError
-from cottoneye.core.files import StrPath, output_folder, write_text
+from cottoneye.core.files import StrPath, output_folder, unique_stems, write_text
 from cottoneye.core.progress import Progress, silent
 from cottoneye.data.dataset import Dataset, Sample
 from cottoneye.data.formats import LabelFormat, coco, labelme, voc, yolo
-from cottoneye.data.formats.folder import fold
 from cottoneye.data.load import load_dataset
 
 log = logging.getLogger(__name__)
@@ -72,11 +68,11 @@ def write_dataset(dataset: Dataset, folder: Path, format: LabelFormat, progress:
 
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
-        draft, samples = Path(scratch), []
+        draft, samples, names = Path(scratch), [], _new_names(dataset)
         rest = "unlisted" if len(loose) < len(dataset.samples) else ""
-        for done, (sample, name) in enumerate(_new_names(dataset.samples)):
+        for done, sample in enumerate(dataset.samples):
             progress("Copying photos", done, len(dataset.samples))
-            copy = draft / "images" / (sample.split or rest) / name
+            copy = draft / "images" / (sample.split or rest) / names[sample]
             copy.parent.mkdir(parents=True, exist_ok=True)
             samples.append(replace(sample, path=shutil.copyfile(sample.path, copy)))
         _WRITERS[format](Dataset(draft, dataset.classes, samples))
@@ -88,16 +84,10 @@ def write_dataset(dataset: Dataset, folder: Path, format: LabelFormat, progress:
                 (draft / name).rename(folder / name)
 
 
-def _new_names(samples: list[Sample]) -> Iterator[tuple[Sample, str]]:
-    """Names for one flat folder. Label files go by the stem, so stems that would clash get their folder's name."""
-    uses = Counter((each.split, fold(each.path.stem)) for each in samples)
-    taken = {key for key, times in uses.items() if times == 1 and key[1] != "classes"}
-    kept = taken.copy()
-    for sample in samples:
-        stem = sample.path.stem
-        if (sample.split, fold(stem)) not in kept:
-            longer = f"{sample.path.absolute().parent.name.lstrip('.')}_{stem}"
-            options = (f"{longer}_{number}" if number > 1 else longer for number in count(1))
-            stem = next(option for option in options if (sample.split, fold(option)) not in taken)
-            taken.add((sample.split, fold(stem)))
-        yield sample, stem + sample.path.suffix
+def _new_names(dataset: Dataset) -> dict[Sample, str]:
+    """Names for one flat folder a part. Label files go by the stem, so no two may share one, nor take classes.txt."""
+    names = {}
+    for part in map(dataset.part, {each.split for each in dataset.samples}):
+        stems = unique_stems([Path("classes.txt"), *(each.path for each in part)])[1:]
+        names |= {each: stem + each.path.suffix for each, stem in zip(part, stems, strict=True)}
+    return names

@@ -93,21 +93,17 @@ def training_parts(dataset: Dataset, seed: int = 0, progress: Progress = silent)
         train, val = val, []
     if not train:
         raise InputError("the set has only a test part, which is never trained on", dataset.root)
-    held = _readable([*val, *dataset.part("test")], progress)
-    prints = [*held, *_readable(train, progress)]
-    leaks = {pair.copy: pair.original for pair in find_copies(prints, progress, first=len(held))}
-    kept = [each for at, each in enumerate(prints) if at >= len(held) and at not in leaks]
+    kept, scored, tested = (_readable(part, progress) for part in (train, val, dataset.part("test")))
+    clean, leaks = _without_copies(kept, scored + tested, progress)
+    if any(len(each.sample.labels) for each in clean):
+        kept, loser = clean, "training"
+    else:  # There would be nothing left to learn from, so val gives way.
+        (scored, leaks), loser = _without_copies(scored, kept, progress), "scoring"
     if leaks:
-        copy, original = (prints[at].sample.path for at in min(leaks.items()))
-        message = (
-            "The split leaks. Training photos left out as copies of held-out photos: %d, such as %s (a copy of %s)."
-        )
-        log.warning(message, len(leaks), copy, original)
-    if not kept:
-        raise InputError("every training photo is a copy of a held-out one. Run 'cottoneye split' first", dataset.root)
-    if val:
-        val = [each.sample for each in held if each.sample.split == "val"]
-    else:
+        message = "The split leaks. Copies left out of %s: %d, such as %s (a copy of %s)."
+        log.warning(message, loser, len(leaks), *leaks[0])
+    val = [each.sample for each in scored]
+    if not val:
         samples = [each.sample for each in kept]
         groups = _groups(kept, dataset.root, None, progress)
         parts = _assign(groups, samples, {"train": 1 - VAL_SHARE, "val": VAL_SHARE}, seed)
@@ -126,6 +122,16 @@ def _readable(samples: Sequence[Sample], progress: Progress) -> list[Fingerprint
     for error in errors:
         log.warning("Left out %s", error)
     return prints
+
+
+def _without_copies(
+    prints: list[Fingerprint], others: list[Fingerprint], progress: Progress
+) -> tuple[list[Fingerprint], list[tuple[Path, Path]]]:
+    """Those of `prints` that are no copy of one of `others`, and each copy's path with its original's."""
+    both = others + prints
+    copies = {both[pair.copy]: both[pair.original] for pair in find_copies(both, progress, first=len(others))}
+    paths = [(copy.sample.path, original.sample.path) for copy, original in copies.items()]
+    return [each for each in prints if each not in copies], paths
 
 
 def _groups(prints: list[Fingerprint], root: Path, pattern: str | None, progress: Progress) -> list[list[int]]:

@@ -18,7 +18,7 @@ _ROOM_BYTES = 225_000
 _DIGEST_BYTES = 6
 _SIGN_BYTES = WAVES * WAVES // 8
 # The training photo is not at hand to lay over this one, so the bar is higher than in the search for duplicates.
-_MIN_AGREEMENT = 0.98
+_MIN_AGREEMENT = 0.99
 _RIVAL_AGREEMENT = 0.96
 
 
