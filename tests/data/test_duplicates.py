@@ -40,6 +40,15 @@ def test_different_seeds_on_one_ground_are_no_copies(photo, scene, places):
     assert not any(trained_on(pack(prints[:30]), samples[30:]))
 
 
+@pytest.mark.parametrize(("greys", "classes"), [((120, 40), [0]), ((20, 70), [1])])
+def test_other_colours_in_the_same_places_make_another_photo(photo, greys, classes):
+    def draw(left, right):
+        ground = cv2.circle(np.full((150, 203, 3), 220, np.uint8), (50, 60), 25, (left,) * 3, -1)
+        return cv2.circle(ground, (140, 90), 25, (right,) * 3, -1)
+
+    assert find_copies(prints_of([photo("a.png", draw(40, 120)), photo("b.png", draw(*greys), classes=classes)])) == []
+
+
 def test_one_more_seed_makes_another_photo(photo, scene):
     ground = cv2.GaussianBlur(np.random.default_rng(0).normal(0, 400, (150, 203)), (0, 0), 3)[..., None] + scene(0)
     more = cv2.circle(ground.copy(), (100, 12), 6, (20, 20, 20), -1)

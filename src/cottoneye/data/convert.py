@@ -86,7 +86,7 @@ def write_dataset(dataset: Dataset, folder: Path, format: LabelFormat, progress:
 
 def _new_names(dataset: Dataset) -> dict[Sample, str]:
     """Names for one flat folder a part. Label files go by the stem, so no two may share one, nor take classes.txt."""
-    names = {}
+    names: dict[Sample, str] = {}
     for part in map(dataset.part, {each.split for each in dataset.samples}):
         stems = unique_stems([Path("classes.txt"), *(each.path for each in part)])[1:]
         names |= {each: stem + each.path.suffix for each, stem in zip(part, stems, strict=True)}

@@ -26,7 +26,7 @@ from cottoneye.data.fingerprints import (
 )
 
 # Real photos that were turned, resized, made 40% darker or 30% brighter, or given noise of 25 levels, keep a
-# correlation above 0.97 and, with few exceptions, a misfit below 1.6. Different coffee beans stay under 0.97 or over 2.
+# correlation above 0.97 and, with few exceptions, a misfit below 1.6. See benchmarks/datasets.py.
 _MIN_CORRELATION = 0.965
 _MAX_MISFIT = 1.7
 # In a rig that puts each seed in the same place, dozens of photos look alike, and some will fit by chance.
@@ -123,6 +123,9 @@ def _unoriented(spectrum: np.ndarray) -> np.ndarray:
 
 
 def _is_copy(original: Fingerprint, copy: Fingerprint, orientation: int, limit: float) -> bool:
+    ours, theirs = (set(each.sample.labels.class_id.tolist()) for each in (original, copy))
+    if ours and theirs and ours.isdisjoint(theirs):  # A darker seed in the same place can pass for a change of light.
+        return False
     if not _fits(original.thumbnail, turned(copy.thumbnail, orientation), limit):
         return False
     side_px = min(_detail_px(original.sample), _detail_px(copy.sample))
@@ -149,12 +152,14 @@ def _misfit(source: np.ndarray, target: np.ndarray) -> float:
     bins = (x / 4).astype(np.intp)
     counts = np.bincount(bins)
     knots = [np.bincount(bins, values)[counts > 0] / counts[counts > 0] for values in (x, y)]
+    contrast, common = float(np.ptp(target)), knots[1][counts[counts > 0] >= 20]
+    if (np.maximum.accumulate(common) - common > 0.05 * contrast + 3).any():
+        return np.inf  # No change of light makes the darker of two things the brighter.
     curve = np.interp(np.arange(256), knots[0], knots[1]).astype(np.float32)
     rest = target - cv2.LUT(cv2.convertScaleAbs(source), curve)
     # 1.48 turns a median deviation into a standard one, and the remainder makes up for the local mean taken off.
     noise = 1.9 * float(np.median(np.abs(rest - cv2.blur(rest, (7, 7)))[::3, ::3]))
     edges = cv2.morphologyEx(target, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    contrast = float(np.ptp(target))
     # Resampling shifts edges a little, and colours bleed where they were clipped.
     slack = 0.12 * edges + np.where(target > 225, np.float32(0.03 * contrast), np.float32(0.008 * contrast)) + 0.7
     return float(cv2.blur(rest**2 / (5 * noise**2 + slack**2), (11, 11)).max() ** 0.5)
