@@ -37,3 +37,25 @@ def cli(capsys, monkeypatch, tmp_path):
         return Outcome(main([str(argument) for argument in arguments]), *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def drawn_set(tmp_path_factory):
+    """A small labelled set of drawn cotton trays."""
+    from cottoneye.simulate.cotton import GRADES, draw_cotton_tray
+    from cottoneye.simulate.sets import write_dataset
+
+    def trays(seeds):
+        return (draw_cotton_tray((4, 3, 3), seed=seed, size_px=(288, 224), length_px=40) for seed in seeds)
+
+    return write_dataset(
+        tmp_path_factory.mktemp("drawn"), GRADES, {"train": trays(range(24)), "val": trays(range(24, 32))}
+    )
+
+
+@pytest.fixture(scope="session")
+def trained(drawn_set, tmp_path_factory):
+    """A real run on `drawn_set`, long enough to find nearly every seed."""
+    from cottoneye import train
+
+    return train(drawn_set.root, out=tmp_path_factory.mktemp("run"), epochs=60, batch=6, crop_px=160, sound="undamaged")

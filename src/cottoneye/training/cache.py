@@ -1,0 +1,74 @@
+"""Training photos at the working scale, held in a bounded amount of memory."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from cottoneye.core.detections import Detections
+from cottoneye.data.dataset import Sample
+from cottoneye.media.images import read_image, resize
+from cottoneye.runtime.tiling import BLANK
+from cottoneye.training.plan import Plan
+
+CACHE_BYTES = 2 * 1024**3
+_DECODERS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    image: np.ndarray
+    labels: Detections
+
+
+def load_photo(sample: Sample, scale: float) -> Photo:
+    """Read and resize a photo, and blank out its crowds, whose unboxed objects would be learned as background."""
+    whole = resize(read_image(sample.path), scale)
+    stretch = np.array([whole.shape[1] / sample.width, whole.shape[0] / sample.height] * 2)
+    labels = sample.labels.with_boxes(sample.labels.xyxy * stretch)
+    if not len(sample.crowds):
+        return Photo(whole, labels)
+    image = whole.copy()
+    for left, top, right, bottom in (sample.crowds.xyxy * stretch).round().astype(int):
+        image[top:bottom, left:right] = BLANK
+    for left, top, right, bottom in labels.xyxy.round().astype(int):
+        image[top:bottom, left:right] = whole[top:bottom, left:right]
+    return Photo(image, labels)
+
+
+class PhotoCache:
+    """All photos if they fit. Otherwise a window that slides round the set, slowly enough that decoding costs little.
+
+    What it holds depends on the step alone, so a resumed run sees what an unbroken one would.
+    """
+
+    def __init__(self, samples: Sequence[Sample], plan: Plan, seed: int, limit_bytes: int = CACHE_BYTES) -> None:
+        self._samples = [samples[index] for index in np.random.default_rng(seed).permutation(len(samples))]
+        self._scales = [plan.scale_of(sample) for sample in self._samples]
+        pixels = np.array([sample.width * sample.height for sample in self._samples])
+        self._bytes = 3 * pixels * np.square(self._scales)
+        self._limit_bytes = limit_bytes
+        # Decoding a pixel takes about a tenth of the time of learning from one.
+        self._photos_per_step = plan.batch * plan.crop_px**2 / pixels.mean() / 2
+        self._held: dict[int, Photo] = {}
+        self._first: int | None = None
+        self._photos: list[Photo] = []
+
+    def at(self, step: int) -> list[Photo]:
+        """The photos to learn from at a step: the same list for as long as they stay the same."""
+        fits = self._bytes.sum() <= self._limit_bytes
+        # The window moves a twentieth of its length at a time.
+        hop = max(int(self._limit_bytes / self._bytes.mean() / 20), 1)
+        first = 0 if fits else int(step * self._photos_per_step) // hop * hop % len(self._samples)
+        if first != self._first:
+            order = np.roll(np.arange(len(self._samples)), -first)
+            wanted = order[: max(np.searchsorted(self._bytes[order].cumsum(), self._limit_bytes, "right"), 1)].tolist()
+            self._photos.clear()
+            self._held = {index: self._held[index] for index in wanted if index in self._held}
+            missing = [index for index in wanted if index not in self._held]
+            with ThreadPoolExecutor(_DECODERS) as pool:
+                loaded = pool.map(lambda index: load_photo(self._samples[index], self._scales[index]), missing)
+                self._held.update(zip(missing, loaded, strict=True))
+            self._first, self._photos = first, [self._held[index] for index in wanted]
+        return self._photos

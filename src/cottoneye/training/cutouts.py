@@ -1,0 +1,104 @@
+"""Cutting objects out of a plain ground and pasting them among others.
+
+This is how photos of one seed each teach a network about full trays, and about every angle of every seed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cottoneye.core import boxes
+from cottoneye.core.detections import Detections
+from cottoneye.training.cache import Photo
+
+_CROWDED = 30  # A photo with more objects is a tray already.
+_TRIED = 3000
+_MIN_CONTRAST = 4.0  # The object's distance from the ground's colour, over the ground's own variation.
+_PLACES_TRIED = 24
+_TOUCHING = 0.95  # Distance of two objects' centres, over the sum of their radii in that direction.
+
+
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    pixels: np.ndarray
+    """RGB and opacity."""
+    outline: np.ndarray
+    slack_px: float
+    """How far the label's box stood off the object, which a pasted box must too."""
+    class_id: int
+
+
+def _cut(image: np.ndarray, box: np.ndarray, class_id: int) -> Cutout | None:
+    left, top, right, bottom = box.round().astype(int)
+    rim = max(min(right - left, bottom - top) // 10, 2)
+    if min(left, top, image.shape[1] - right, image.shape[0] - bottom) < 2 or min(right - left, bottom - top) < 12:
+        return None
+    x, y = max(left - rim, 0), max(top - rim, 0)
+    patch = image[y : bottom + rim, x : right + rim]
+    inside = np.zeros(patch.shape[:2], bool)
+    inside[top - y : bottom - y, left - x : right - x] = True
+    distance = np.abs(cv2.blur(patch, (3, 3)) - np.median(patch[~inside], 0).astype(np.float32)).max(2)
+    variation, contrast = np.percentile(distance[~inside], 75) + 1, np.percentile(distance[inside], 70)
+    if contrast < _MIN_CONTRAST * variation:
+        return None
+    mask = (inside & (distance > max(2 * variation, 0.35 * contrast))).astype(np.uint8)
+    # The hull brings back a pale kernel that has the colour of the ground.
+    outline = cv2.convexHull(
+        max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea)
+    )
+    sides = np.array(cv2.boundingRect(outline)[2:])
+    if (sides < 0.65 * boxes.sides(box)).any():
+        return None
+    opacity = cv2.blur(cv2.dilate(cv2.fillConvexPoly(np.zeros_like(mask), outline, 255), np.ones((3, 3))), (3, 3))
+    slack_px = float((boxes.sides(box) - sides).mean() / 2)
+    return Cutout(np.dstack([patch, opacity]), outline[:, 0].astype(np.float32), slack_px, class_id)
+
+
+def cut_out(photos: Sequence[Photo]) -> list[Cutout]:
+    """The objects that can be cut out cleanly, or none if most cannot, as in a field."""
+    sparse = [photo for photo in photos if len(photo.labels) <= _CROWDED]
+    cutouts: list[Cutout | None] = []
+    for photo in sparse if len(sparse) > len(photos) / 2 else []:
+        xyxy = photo.labels.xyxy
+        alone = boxes.shared_areas(xyxy, xyxy).sum(1) < 1.1 * boxes.areas(xyxy)
+        cutouts += [_cut(photo.image, xyxy[i], int(photo.labels.class_id[i])) for i in np.flatnonzero(alone)]
+        if len(cutouts) > _TRIED or cutouts.count(None) > 100 + len(cutouts) / 2:
+            break
+    clean = [cutout for cutout in cutouts if cutout]
+    return clean if len(clean) > len(cutouts) / 2 else []
+
+
+def paste(
+    image: np.ndarray, labels: Detections, cutouts: Sequence[Cutout], zooms: np.ndarray, rng: np.random.Generator
+) -> Detections:
+    """Turn each cut-out at random and paste it into `image` where it fits, often touching. Returns all the labels."""
+    side = len(image)
+    xyxy, class_ids = labels.xyxy, labels.class_id.tolist()
+    centres, radii = boxes.centres(xyxy), boxes.sides(xyxy) / 2
+    huddle = rng.random() < 0.6
+    for cutout, zoom in zip(cutouts, zooms, strict=True):
+        turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), zoom)
+        turn[0] *= rng.choice((-1, 1))
+        outline = cutout.outline @ turn[:, :2].T
+        low, high = outline.min(0), outline.max(0)
+        radius = (high - low + zoom) / 2
+        width, height = (2 * radius).astype(int) + 6
+        if max(width, height) >= side:
+            continue
+        corners = rng.integers(0, (side - width, side - height), (_PLACES_TRIED, 2))
+        places = corners + np.array([width, height]) / 2
+        gaps = np.square((places[:, None] - centres) / (radii + radius)).sum(2).min(1, initial=99)
+        if not len(free := np.flatnonzero(gaps > _TOUCHING**2)):
+            continue
+        chosen = free[gaps[free].argmin()] if huddle else free[0]
+        turn[:, 2] = (np.array([width, height]) - 1 - low - high) / 2
+        turned = cv2.warpAffine(cutout.pixels, turn, (width, height))
+        x, y = corners[chosen]
+        ground, opacity = image[y : y + height, x : x + width], turned[..., 3] * np.float32(1 / 255)
+        ground[:] = cv2.blendLinear(cv2.cvtColor(turned, cv2.COLOR_RGBA2RGB), ground, opacity, 1 - opacity)
+        centres, radii = np.vstack([centres, places[chosen]]), np.vstack([radii, radius])
+        xyxy = np.vstack([xyxy, boxes.from_centres(places[chosen], 2 * (radius + cutout.slack_px * zoom))])
+        class_ids.append(cutout.class_id)
+    return Detections(boxes.clip(xyxy, side, side), class_id=class_ids)

@@ -1,0 +1,61 @@
+"""What a run stores so that it can go on: one safetensors file, with JSON in its header."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from cottoneye.core.errors import InputError
+from cottoneye.core.files import write_bytes
+from cottoneye.networks.parts import from_json, to_json
+from cottoneye.training.plan import Plan
+from cottoneye.training.recipe import Recipe
+
+FORMAT_VERSION = 1
+STATE_FILE = "state.safetensors"
+_KEY = "cottoneye"
+
+
+@dataclass(kw_only=True)
+class State:
+    recipe: Recipe
+    """With its network spelled out, so that a run outlives changes to the named networks."""
+    plan: Plan
+    classes: list[str]
+    trained_on: str
+    labels_hash: str
+    fingerprints: str
+    drawn: bool
+    sound: str | None
+    step: int = 0
+    done: float = 0.0
+    """The share of the budget that is spent."""
+    elapsed_s: float = 0.0
+    curves: list[dict[str, float]] = field(default_factory=list)
+
+    def save(self, folder: Path, tensors: dict[str, Tensor]) -> None:
+        fields = asdict(self) | {"format_version": FORMAT_VERSION, "recipe": to_json(self.recipe)}
+        write_bytes(folder / STATE_FILE, save(tensors, {_KEY: json.dumps(fields)}))
+
+    @classmethod
+    def load(cls, run: Path) -> tuple[Self, dict[str, Tensor]]:
+        """Open a run by its folder, or by any file in it."""
+        path = (run.parent if run.is_file() else run) / STATE_FILE
+        if not path.is_file():
+            raise InputError(f"there is no {STATE_FILE} here. Name the --out folder of an earlier 'train'", path.parent)
+        try:
+            with safe_open(path, "pt") as file:
+                fields = json.loads(file.metadata()[_KEY])
+                if (version := fields.pop("format_version")) > FORMAT_VERSION:
+                    raise InputError(
+                        f"the run has format version {version}, newer than this cottoneye. Upgrade it", path
+                    )
+                # Copied out of the mapped file, which Windows could not otherwise replace.
+                tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+            return cls(**fields | {"recipe": from_json(fields["recipe"]), "plan": Plan(**fields["plan"])}), tensors
+        except (SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
+            raise InputError(f"the training state is damaged ({error})", path) from error
