@@ -104,6 +104,13 @@ def refuse_overwrite(paths: Iterable[Path], overwrite: bool) -> None:
             raise InputError("an earlier result is here. Choose another --out, or pass --overwrite", path)
 
 
+def refuse_own_output(files: Sequence[Path], written: Sequence[Path]) -> None:
+    """Stop if one of a job's input `files` lies in a folder that it would write into."""
+    for folder in (folder.resolve() for folder in written if folder.exists()):
+        if inside := next((file for file in files if file.resolve().is_relative_to(folder)), None):
+            raise InputError("this source lies where the results would be written. Choose another --out", inside)
+
+
 def output_folder(out: StrPath | None, job: str, results: Iterable[str], overwrite: bool = False) -> Path:
     """The folder for a job's `results`: `out`, or else the first unused of ``runs/JOB``, ``runs/JOB-2``, ...
 

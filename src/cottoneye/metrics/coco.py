@@ -61,8 +61,8 @@ def _annotations(photos: Sequence[Detections], crowd: bool = False) -> list[dict
     ]
 
 
-def average_precision(samples: Sequence[Sample], found: Sequence[Detections], classes: int) -> AveragePrecision:
-    """Score `found[i]` against the labels of `samples[i]`."""
+def evaluated(samples: Sequence[Sample], found: Sequence[Detections], classes: int) -> COCOeval:
+    """A scorer that has matched `found[i]` with the labels of `samples[i]`."""
 
     def as_coco(annotations: list[dict[str, object]]) -> COCO:
         return COCO(
@@ -78,6 +78,11 @@ def average_precision(samples: Sequence[Sample], found: Sequence[Detections], cl
     scorer.params.maxDets = [max([1, *map(len, found)])]
     scorer.params.areaRng, scorer.params.areaRngLbl = [[0, 1e12]], ["all"]
     scorer.evaluate()
+    return scorer
+
+
+def average_precision(samples: Sequence[Sample], found: Sequence[Detections], classes: int) -> AveragePrecision:
+    scorer = evaluated(samples, found, classes)
     scorer.accumulate()
     assert scorer.eval is not None
     precision = np.asarray(scorer.eval["precision"])[..., 0, 0]

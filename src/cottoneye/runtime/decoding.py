@@ -19,6 +19,8 @@ OVERLAP = 0.5
 """Boxes that overlap by more than this IoU are one object, whatever their classes."""
 
 MAX_LOG_SIZE = 6.0
+_VOTING_CONFIDENCE = 0.1
+_STRIP = 48  # Voting strip by strip keeps the cost for a full tray in proportion to its seeds.
 
 
 @lru_cache(maxsize=16)
@@ -46,9 +48,29 @@ def decode(levels: Sequence[np.ndarray], height: int, classes: int, confidence: 
     return Detections(boxes.from_centres(centres, sides), 1 / (1 + np.exp(-logits.max(1))), logits.argmax(1))
 
 
-def suppress(found: Detections, overlap: float = OVERLAP) -> Detections:
-    """Keep the most confident box of each object, the most confident first."""
-    if len(found) < 2:
+def suppress(found: Detections, overlap: float = OVERLAP, confidence: float = 0) -> Detections:
+    """Keep the most confident box of each object that is above `confidence`, the most confident first."""
+    if not len(found):
         return found
     rectangles = np.concatenate([found.xyxy[:, :2], boxes.sides(found.xyxy)], 1)
-    return found[np.asarray(cv2.dnn.NMSBoxes(rectangles, found.confidence, 0, overlap), np.intp)]  # type: ignore[arg-type]
+    return found[np.asarray(cv2.dnn.NMSBoxes(rectangles, found.confidence, confidence, overlap), np.intp)]  # type: ignore[arg-type]
+
+
+def _vote(kept: Detections, voters: Detections, overlap: float) -> Detections:
+    """Move each box to the weighted mean of those that it suppressed, which is steadier than any one of them."""
+    xyxy = kept.xyxy.copy()
+    downwards = np.argsort(xyxy[:, 1])
+    for start in range(0, len(kept), _STRIP):
+        strip = downwards[start : start + _STRIP]
+        near = (voters.xyxy[:, 3] >= xyxy[strip[0], 1]) & (voters.xyxy[:, 1] <= xyxy[strip, 3].max())
+        weights = (boxes.ious(xyxy[strip], voters.xyxy[near]) > overlap) * voters.confidence[near] ** 2
+        xyxy[strip] = weights @ voters.xyxy[near] / (weights.sum(1, keepdims=True) + 1e-30)
+    return kept.with_boxes(xyxy)
+
+
+def objects(
+    levels: Sequence[np.ndarray], height: int, classes: int, confidence: float, overlap: float = OVERLAP
+) -> Detections:
+    """Each object above `confidence` in the outputs for one image, once."""
+    voters = decode(levels, height, classes, min(confidence, _VOTING_CONFIDENCE))
+    return _vote(suppress(voters, overlap, confidence), voters, overlap)

@@ -59,7 +59,7 @@ class Detector:
         return search(self.engine, pixels, self.confidence).found
 
     def for_video(self) -> Callable[[np.ndarray], Detections]:
-        """A detector for the frames of one video. It searches for the scale until objects have shown it, then keeps it."""
+        """A detector for one video. It searches for the scale until objects have shown it, and then keeps it."""
         evidence: defaultdict[float, float] = defaultdict(float)
         settled: float | None = None
 

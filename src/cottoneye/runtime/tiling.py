@@ -11,7 +11,7 @@ from cottoneye.core import boxes
 from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
 from cottoneye.media.images import resize
-from cottoneye.runtime.decoding import OVERLAP, decode, suppress
+from cottoneye.runtime.decoding import OVERLAP, objects, suppress
 from cottoneye.runtime.engines import Engine
 
 STRIDE_PX = 32
@@ -72,7 +72,7 @@ def scan(engine: Engine, image: np.ndarray, scale: float, confidence: float, ove
     for down, across in tiles:
         tile = scaled[down.start : down.stop, across.start : across.stop]
         tile = pad(tile, down.stop - down.start, across.stop - across.start)
-        found = suppress(decode(engine.run(tile[None]), len(tile), len(card.classes), confidence), overlap)
+        found = objects(engine.run(tile[None]), len(tile), len(card.classes), confidence, overlap)
         if len(tiles) > 1:
             found.xyxy += np.array([across.start, down.start] * 2, np.float32)
             x, y = boxes.centres(found.xyxy).T

@@ -1,0 +1,33 @@
+import subprocess
+import sys
+
+import pytest
+
+import cottoneye
+from cottoneye.cli.main import COMMANDS
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_explains_itself(cli, command):
+    outcome = cli(command, "--help")
+    assert outcome.code == 0 and f"cottoneye {command}" in outcome.out
+
+
+@pytest.mark.parametrize("arguments", [["nonsense"], ["detect"], ["train", "data", "--minutes", "soon"]])
+def test_bad_usage_exits_with_2(cli, arguments):
+    assert cli(*arguments).code == 2
+
+
+def test_bad_input_exits_with_1_and_one_line(cli):
+    outcome = cli("eval", "nowhere", "--model", "missing.onnx", "--json")
+    assert (outcome.code, outcome.out, outcome.err.count("\n")) == (1, "", 1) and "missing.onnx" in outcome.err
+
+
+def test_a_missing_extra_names_its_install_command():
+    program = "import sys; sys.modules['torch'] = None; from cottoneye.cli.main import main; sys.exit(main(['archs']))"
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert ended.returncode == 1 and 'pip install ".[train]"' in ended.stderr and "Traceback" not in ended.stderr
+
+
+def test_every_public_name_loads():
+    assert all(callable(getattr(cottoneye, name)) for name in cottoneye.__all__)
