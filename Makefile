@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/.base
 	$(BIN)/cottoneye demo
@@ -15,6 +15,10 @@ lint: .venv/.full
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# make bench DATA=path/to/set [BENCH="--peer-weights yolo11n.pt"]
+bench: .venv/.full .venv-peers/.ready
+	$(BIN)/python benchmarks/accuracy.py "$(or $(DATA),$(error name a labelled set: make bench DATA=FOLDER))" --speed $(BENCH)
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -26,3 +30,9 @@ $(BIN)/python:
 .venv/.full: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[train,app,heic,dev]" torch==2.13.0
 	touch $@ .venv/.base
+
+# Ultralytics is AGPL, so it never shares an environment with cottoneye.
+.venv-peers/.ready:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet ultralytics openvino nncf onnx onnxslim onnxruntime lap
+	touch $@
