@@ -1,0 +1,55 @@
+from pathlib import Path
+
+from cottoneye.cli import common
+from cottoneye.cli.common import Json, Overwrite
+
+_SUSPECTS_SHOWN = 15
+
+
+def run(
+    folder: Path,
+    /,
+    *,
+    sound: str | None = None,
+    out: Path | None = None,
+    backbone: Path | None = None,
+    lot: list[Path] | None = None,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Learn grades from sorted seeds, check them on photos held out in turn, and write one model file.
+
+    Parameters
+    ----------
+    folder
+        Holds a subfolder for each grade, with two photos or more of single seeds or whole trays.
+    sound
+        The grade that counts as undamaged.
+    out
+        The model file to write. Default: model.onnx in a new folder under runs/.
+    backbone
+        A folder with model.safetensors of timm/resnet18.a1_in1k, in place of the download from huggingface.co.
+    lot
+        A lot.json whose reviewed seeds are learned from too. May be given several times.
+    """
+    from cottoneye.jobs.teach import teach
+
+    with common.progress_bar() as progress:
+        result = teach(
+            folder, sound=sound, out=out, backbone=backbone, lots=lot or (), overwrite=overwrite, progress=progress
+        )
+    if json:
+        common.print_json(result.to_json())
+        return
+    print(f"Learned from {result.card.trained_on}.")
+    if result.confusion:
+        print(f"\nOn photos held out in turn, balanced accuracy is {result.card.scores['balanced_accuracy']:.1%}:")
+        rows = ([grade, *row] for grade, row in zip(result.grades, result.confusion, strict=True))
+        common.print_table(["Sorted as \\ called", *result.grades], rows)
+    if result.suspects:
+        print("\nSeeds that look mis-sorted (numbered as 'cottoneye count' shows them):")
+        for one in result.suspects[:_SUSPECTS_SHOWN]:
+            print(f"  {one.path}, seed {one.number}: looks {one.looks_like} ({one.confidence:.0%})")
+        if more := len(result.suspects[_SUSPECTS_SHOWN:]):
+            print(f"  and {more:,} more, which --json lists")
+    print(f"\nModel: {result.path}")

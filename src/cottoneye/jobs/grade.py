@@ -1,0 +1,219 @@
+"""`grade`: from the photos of a lot to its record, table and report."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cottoneye.core.card import Card
+from cottoneye.core.errors import InputError
+from cottoneye.core.files import StrPath, file_hash, output_folder
+from cottoneye.core.progress import Progress, silent
+from cottoneye.data.trained_on import trained_on
+from cottoneye.media.images import list_images, read_ahead
+from cottoneye.runtime import appearance
+from cottoneye.runtime.detector import Detector
+from cottoneye.seeds.copies import survey
+from cottoneye.seeds.numbering import in_reading_order
+from cottoneye.seeds.record import SEED, UNLIKE, Lot, ModelFacts, Photo, check_limit, grade_number
+from cottoneye.seeds.report import write_report, write_table
+from cottoneye.seeds.verdict import Assessment, Verdict, assess, replicate_photos
+from cottoneye.seeds.wording import LANGUAGES, Language
+
+RESULTS = RECORD, TABLE, REPORT = "lot.json", "seeds.csv", "report.html"
+MAX_SEEDS = 200_000
+# The median of fewer seeds says too little of the lighting.
+_SEEDS_FOR_LIGHTING = 10
+
+
+@dataclass(frozen=True)
+class Graded:
+    folder: Path
+    lot: Lot
+    assessment: Assessment
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.assessment.verdict
+
+    @property
+    def report(self) -> Path:
+        return self.folder / REPORT
+
+    def to_json(self, language: Language = "en") -> dict[str, Any]:
+        lot, result = self.lot, self.assessment
+        return {
+            "name": lot.name,
+            "verdict": result.verdict,
+            "limit_percent": lot.limit_percent,
+            "sound": lot.sound,
+            "seeds": result.seeds,
+            "reviewed": result.reviewed,
+            "counts": result.counts,
+            "shares": {grade: count / max(result.seeds, 1) for grade, count in result.counts.items()},
+            "damaged_seen": result.seen_share,
+            "damaged": result.damaged and asdict(result.damaged),
+            **{
+                kind: [{"code": note.key, "text": note.text(language)} for note in getattr(result, kind)]
+                for kind in ("reasons", "remedies", "warnings")
+            },
+            "photos": [
+                {
+                    "path": str(photo.path),
+                    "counts": counts,
+                    "copy_of": None if photo.copy_of is None else str(lot.photos[photo.copy_of].path),
+                }
+                for photo, counts in zip(lot.photos, result.photo_counts, strict=True)
+            ],
+            "record": str(self.folder / RECORD),
+            "table": str(self.folder / TABLE),
+            "report": str(self.report),
+        }
+
+
+def grade(
+    photos: StrPath | Iterable[StrPath],
+    model: StrPath | Detector,
+    *,
+    limit_percent: float | None = None,
+    sound: str | None = None,
+    name: str | None = None,
+    language: Language = "en",
+    out: StrPath | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Graded:
+    """Grade the photos of one lot, and write its record, table and report to `out`.
+
+    There is a verdict only if `limit_percent`, the highest damaged share that may pass, is given. `sound` names the
+    undamaged grade if the model's card does not.
+    """
+    _check_language(language)
+    folder = output_folder(out, "grade", RESULTS, overwrite)
+    lot = grade_photos(photos, model, limit_percent=limit_percent, sound=sound, name=name, progress=progress)
+    return write_lot(lot, language=language, out=folder, overwrite=overwrite, progress=progress)
+
+
+def grade_photos(
+    photos: StrPath | Iterable[StrPath],
+    model: StrPath | Detector,
+    *,
+    limit_percent: float | None = None,
+    sound: str | None = None,
+    name: str | None = None,
+    progress: Progress = silent,
+) -> Lot:
+    """The record of a lot, with nothing written yet."""
+    check_limit(limit_percent)
+    paths = list_images(photos)
+    detector = model if isinstance(model, Detector) else Detector(model)
+    card = detector.card
+    sound = _sound_grade(detector, sound)
+    prints, originals = survey(paths, progress)
+    taught_from = trained_on(card.fingerprints, [each.sample for each in prints])
+    entries = [
+        Photo(path, each.digest.hex(), each.sample.width, each.sample.height, originals.get(number), taught)
+        for number, (path, each, taught) in enumerate(zip(paths, prints, taught_from, strict=True))
+    ]
+
+    parts, descriptions, total = [], [], 0
+    unique = [number for number in range(len(paths)) if number not in originals]
+    for done, (number, (_, image)) in enumerate(zip(unique, read_ahead(paths[n] for n in unique), strict=True)):
+        progress("Grading", done, len(unique))
+        if isinstance(image, InputError):
+            raise image
+        found = in_reading_order(detector(image))
+        if (total := total + len(found)) > MAX_SEEDS:
+            raise InputError(f"the photos hold more seeds than the limit of {MAX_SEEDS:,} for one lot")
+        seeds = np.zeros(len(found), SEED)
+        seeds["photo"], seeds["xyxy"], seeds["confidence"] = number, found.xyxy.round(1), found.confidence
+        seeds["called"] = seeds["grade"] = found.class_id
+        parts.append(seeds)
+        descriptions.append(appearance.describe(image, found.xyxy))
+    seeds = np.concatenate(parts)
+    seeds["confidence"] = seeds["confidence"].round(4)
+    _compare_with_teaching(card, seeds, np.concatenate(descriptions), entries)
+
+    facts = ModelFacts(
+        name=detector.path.name,
+        sha256=file_hash(detector.path),
+        kind=card.kind,
+        trained_on=card.trained_on,
+        drawn=card.drawn,
+        band_edges=card.band_edges,
+        # The card's mistakes were counted at its own threshold, and do not hold at another.
+        confusion=card.confusion if detector.confidence == card.threshold else None,
+        single_photo_grades=card.training.get("single_photo_grades", []),
+    )
+    name = name or (paths[0].stem if len(paths) == 1 else paths[0].absolute().parent.name)
+    return Lot(name, card.classes, sound, limit_percent, facts, entries, seeds)
+
+
+def write_lot(
+    lot: Lot,
+    *,
+    language: Language = "en",
+    out: StrPath | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Graded:
+    """Write the record, table and report of a lot as it stands, reviews included."""
+    _check_language(language)
+    folder = output_folder(out, "grade", RESULTS, overwrite)
+    assessment = assess(lot)
+    write_report(lot, assessment, folder / REPORT, language, progress)
+    write_table(lot, folder / TABLE)
+    lot.save(folder / RECORD)
+    return Graded(folder, lot, assessment)
+
+
+def rebuild(
+    record: StrPath,
+    *,
+    limit_percent: float | None = None,
+    sound: str | None = None,
+    name: str | None = None,
+    language: Language = "en",
+    out: StrPath | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Graded:
+    """Write the results of a saved lot afresh. A limit, sound grade or name that is given replaces the record's."""
+    lot = Lot.open(record)
+    changes = {"limit_percent": limit_percent, "sound": sound, "name": name}
+    lot = replace(lot, **{key: value for key, value in changes.items() if value is not None})  # type: ignore[arg-type]
+    return write_lot(lot, language=language, out=out, overwrite=overwrite, progress=progress)
+
+
+def _check_language(language: str) -> None:
+    if language not in LANGUAGES:
+        raise InputError(f"there is no report in {language!r}. Choose from: {', '.join(LANGUAGES)}")
+
+
+def _sound_grade(detector: Detector, sound: str | None) -> str:
+    if len(detector.classes) < 2:
+        raise InputError("this model has a single class, so it cannot grade. Use 'cottoneye count'", detector.path)
+    if (sound := sound or detector.card.sound) is None:
+        raise InputError(
+            f"the model does not say which grade is undamaged. Pass --sound with one of: {', '.join(detector.classes)}",
+            detector.path,
+        )
+    return detector.classes[grade_number(detector.classes, sound)]
+
+
+def _compare_with_teaching(card: Card, seeds: np.ndarray, descriptions: np.ndarray, photos: list[Photo]) -> None:
+    """Mark the seeds that are unlike the teaching set, and the photos that have another ground."""
+    if not card.appearance or not len(seeds):
+        return
+    seeds["unlike"][appearance.strangers(card.appearance, descriptions)] = UNLIKE.index("colour")
+    for numbers, _ in replicate_photos(np.bincount(seeds["photo"])):
+        own = np.isin(seeds["photo"], numbers)
+        if own.sum() < _SEEDS_FOR_LIGHTING:
+            continue
+        if appearance.other_lighting(card.appearance, descriptions[own], seeds["called"][own]):
+            seeds["unlike"][own] = UNLIKE.index("lighting")
+        elif appearance.other_ground(card.appearance, descriptions[own]):
+            for number in numbers:
+                photos[number] = replace(photos[number], other_ground=True)

@@ -1,0 +1,176 @@
+"""`teach`: a grader from photos sorted by grade, with no boxes and no PyTorch."""
+
+import logging
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cottoneye.core import boxes
+from cottoneye.core.card import Card
+from cottoneye.core.errors import InputError
+from cottoneye.core.files import StrPath, output_folder, refuse_overwrite, write_bytes
+from cottoneye.core.progress import Progress, silent
+from cottoneye.data.trained_on import pack
+from cottoneye.metrics.matching import Matches
+from cottoneye.runtime import appearance, grader
+from cottoneye.seeds import classifier
+from cottoneye.seeds.backbone import REPOSITORY, load_backbone
+from cottoneye.seeds.examples import Examples, gather, sorted_photos
+from cottoneye.seeds.record import Lot, grade_number
+
+log = logging.getLogger(__name__)
+
+# Finer than a detector's bands at the top, where most of a classifier's calls lie.
+BAND_EDGES = [0.6, 0.8, 0.95]
+_SUSPECT_CONFIDENCE = 0.8
+_ENOUGH_SEEDS = 30
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A teaching seed that a classifier which had not seen its photo took for another grade."""
+
+    path: Path
+    number: int
+    """Within its photo, as `count` numbers it."""
+    xyxy: list[float]
+    sorted_as: str
+    looks_like: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Taught:
+    path: Path
+    card: Card
+    suspects: list[Suspect]
+    """Seeds that look mis-sorted, the surest first."""
+
+    @property
+    def grades(self) -> list[str]:
+        return self.card.classes
+
+    @property
+    def confusion(self) -> list[list[int]] | None:
+        """Held-out counts by true grade (rows) and given grade, or None if there is no honest score."""
+        return None if self.card.confusion is None else np.sum(self.card.confusion, 0)[:-1, :-1].tolist()
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "model": str(self.path),
+            "grades": self.grades,
+            "sound": self.card.sound,
+            **{key: self.card.training[key] for key in ("seeds", "photos", "single_photo_grades")},
+            "balanced_accuracy": self.card.scores.get("balanced_accuracy"),
+            "confusion": self.confusion,
+            "suspects": [vars(suspect) | {"path": str(suspect.path)} for suspect in self.suspects],
+        }
+
+
+def teach(
+    source: StrPath | Mapping[str, StrPath | Iterable[StrPath]],
+    *,
+    sound: str | None = None,
+    out: StrPath | None = None,
+    backbone: StrPath | None = None,
+    lots: Sequence[Lot | StrPath] = (),
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Taught:
+    """Learn grades from a folder with one subfolder for each, or from a mapping of grade to photos.
+
+    A photo holds one seed or a whole tray of its grade. The reviewed seeds of `lots` are learned from too, but never
+    scored on, as analysts choose the hard ones. `backbone` is a folder with the weights, in place of the download.
+    """
+    path = output_folder(None, "teach", ()) / "model.onnx" if out is None else Path(out)
+    if path.is_dir():
+        raise InputError(f"--out must name the model's file, such as {path / 'model.onnx'}", path)
+    if path.suffix.lower() != ".onnx":
+        raise InputError("--out must name a file that ends in .onnx", path)
+    refuse_overwrite([path], overwrite)
+    photos = sorted_photos(source)
+    if sound is not None:
+        sound = unicodedata.normalize("NFC", sound)
+        grade_number(list(photos), sound)
+        photos = {sound: photos[sound]} | photos
+    records = [lot if isinstance(lot, Lot) else Lot.open(lot) for lot in lots]
+    layers = load_backbone(backbone)
+    examples = gather(photos, records, progress)
+    grades = list(photos)
+
+    photo_counts = np.bincount(examples.photo_grade, minlength=len(grades))
+    single = [grade for grade, count in zip(grades, photo_counts, strict=True) if count == 1]
+    folds = np.full(len(examples.grade), classifier.NOT_HELD_OUT)
+    if not single:
+        folds[: len(examples.photo)] = classifier.folds_by_photo(examples.photo_grade)[examples.photo]
+    learned = classifier.learn(layers, examples.crops, examples.grade, folds, progress)
+
+    seed_counts = dict(zip(grades, np.bincount(examples.grade).tolist(), strict=True))
+    confidence, called = grader.call(learned.held_out_logits)
+    confusion = None if single else _confusion(examples, confidence, called)
+    where = "" if isinstance(source, Mapping) else f" of {Path(source).resolve().name}"
+    card = Card(
+        kind="taught",
+        classes=grades,
+        input_px=grader.CROP_PX,
+        trained_on=f"{len(examples.grade):,} seeds in {len(examples.prints):,} photos{where}",
+        sound=sound,
+        photo_px=_percentiles([np.sqrt(each.sample.width * each.sample.height) for each in examples.prints]),
+        object_px=_percentiles(boxes.sizes(examples.xyxy)),
+        band_edges=BAND_EDGES,
+        confusion=None if confusion is None else confusion.tolist(),
+        appearance=appearance.summarise(examples.descriptions, examples.grade),
+        scores={} if confusion is None else _scores(confusion),
+        training={
+            "backbone": REPOSITORY,
+            "precision": "int8",
+            "seeds": seed_counts,
+            "photos": dict(zip(grades, photo_counts.tolist(), strict=True)),
+            "single_photo_grades": single,
+        },
+        fingerprints=pack(examples.prints),
+    )
+    write_bytes(path, classifier.with_card(learned.graph, card))
+    if single:
+        log.warning(
+            "There is no honest score with a single photo of %s: the model may have learned that photo's lighting. "
+            "It will give counts but no verdict. Add a second photo of each, with other seeds, and teach again.",
+            ", ".join(single),
+        )
+    if few := [grade for grade, count in seed_counts.items() if count < _ENOUGH_SEEDS]:
+        log.warning("There are few seeds of %s. About 100 of each grade give a good model.", ", ".join(few))
+    return Taught(path, card, _suspects(examples, grades, confidence, called))
+
+
+def _confusion(examples: Examples, confidence: np.ndarray, called: np.ndarray) -> np.ndarray:
+    truth = examples.grade[: len(called)]
+    return Matches(confidence, called, truth, np.bincount(truth) + examples.missed).confusion(0, BAND_EDGES)
+
+
+def _scores(confusion: np.ndarray) -> dict[str, float]:
+    counts = confusion.sum(0)[:-1]
+    right = counts.diagonal()
+    return {"accuracy": float(right.sum() / counts.sum()), "balanced_accuracy": float(np.mean(right / counts.sum(1)))}
+
+
+def _percentiles(values: Any) -> list[float]:
+    return np.percentile(values, [5, 50, 95]).round(1).tolist()
+
+
+def _suspects(examples: Examples, grades: list[str], confidence: np.ndarray, called: np.ndarray) -> list[Suspect]:
+    wrong = np.flatnonzero((called != examples.grade[: len(called)]) & (confidence >= _SUSPECT_CONFIDENCE))
+    return [
+        Suspect(
+            path=examples.paths[examples.photo[seed]],
+            number=int(seed - examples.photo.searchsorted(examples.photo[seed]) + 1),
+            xyxy=examples.xyxy[seed].astype(float).round(1).tolist(),
+            sorted_as=grades[examples.grade[seed]],
+            looks_like=grades[called[seed]],
+            confidence=round(float(confidence[seed]), 3),
+        )
+        for seed in wrong[np.argsort(-confidence[wrong])]
+    ]

@@ -1,0 +1,160 @@
+"""The seeds to teach from: found in photos that were sorted by grade, or reviewed in a lot."""
+
+import logging
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cottoneye.core.errors import InputError
+from cottoneye.core.files import StrPath
+from cottoneye.core.progress import Progress
+from cottoneye.data.fingerprints import Fingerprint
+from cottoneye.media.folders import list_files
+from cottoneye.media.images import IMAGE_SUFFIXES, list_images, read_ahead
+from cottoneye.runtime.appearance import describe
+from cottoneye.runtime.finder import find_seeds
+from cottoneye.runtime.grader import cut
+from cottoneye.seeds.copies import survey
+from cottoneye.seeds.numbering import in_reading_order
+from cottoneye.seeds.pictures import read_photo
+from cottoneye.seeds.record import Lot, grade_number
+from cottoneye.seeds.wording import listed
+
+log = logging.getLogger(__name__)
+
+MAX_SEEDS = 25_000
+MAX_GRADES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Arrays by seed hold the sorted photos' seeds first, and then the reviewed ones, which have no `photo`."""
+
+    crops: np.ndarray
+    descriptions: np.ndarray
+    xyxy: np.ndarray
+    grade: np.ndarray
+    photo: np.ndarray
+    paths: list[Path]
+    photo_grade: np.ndarray
+    missed: np.ndarray
+    """For each grade, the photos in which no seed was found. Each stands for one missed seed."""
+    prints: list[Fingerprint]
+
+
+def sorted_photos(source: StrPath | Mapping[str, StrPath | Iterable[StrPath]]) -> dict[str, list[Path]]:
+    """The photos of each grade."""
+    photos: dict[str, list[Path]] = {}
+    for name, sources in (source if isinstance(source, Mapping) else _by_subfolder(Path(source))).items():
+        grade = unicodedata.normalize("NFC", name)
+        if not grade.strip() or grade in photos:
+            raise InputError(f"each grade needs a name of its own, which {name!r} is not")
+        if not sources:
+            raise InputError(f"the grade {grade!r} has no photos")
+        photos[grade] = list_images(sources)
+    where = None if isinstance(source, Mapping) else source
+    if len(photos) < 2:
+        raise InputError(
+            "teaching needs two grades or more, each a subfolder of photos, such as sound/ and broken/", where
+        )
+    if len(photos) > MAX_GRADES:
+        raise InputError(f"there are {len(photos):,} grades, past the limit of {MAX_GRADES}", where)
+    if sum(map(len, photos.values())) > MAX_SEEDS:
+        raise InputError(f"there are more photos than the limit of {MAX_SEEDS:,}", where)
+    return photos
+
+
+def gather(photos: dict[str, list[Path]], lots: Sequence[Lot], progress: Progress) -> Examples:
+    grades = list(photos)
+    grade_of = [number for number, paths in enumerate(photos.values()) for _ in paths]
+    every_path = [path for paths in photos.values() for path in paths]
+    prints, originals = survey(every_path, progress)
+    usable = _without_copies(prints, originals, grade_of)
+
+    parts: list[tuple[np.ndarray, ...]] = []
+    with_seeds: list[int] = []
+    empty: list[int] = []
+    total = 0
+
+    def keep(image: np.ndarray, xyxy: np.ndarray, grade: np.ndarray) -> None:
+        nonlocal total
+        if (total := total + len(xyxy)) > MAX_SEEDS:
+            raise InputError(f"the photos hold more seeds than the limit of {MAX_SEEDS:,}. Teach from fewer")
+        parts.append((cut(image, xyxy), describe(image, xyxy), xyxy, grade))
+
+    for done, (number, (_, image)) in enumerate(zip(usable, read_ahead(every_path[n] for n in usable), strict=True)):
+        progress("Finding seeds", done, len(usable))
+        if isinstance(image, InputError):
+            raise image
+        if len(xyxy := in_reading_order(find_seeds(image)).xyxy):
+            keep(image, xyxy, np.full(len(xyxy), grade_of[number]))
+        (with_seeds if len(xyxy) else empty).append(number)
+    if empty:
+        log.warning("No seed was found in: %s", listed([str(every_path[number]) for number in empty]))
+    photo_grade = np.array(grade_of)[with_seeds]
+    if lacking := [grade for number, grade in enumerate(grades) if number not in photo_grade]:
+        raise InputError(f"there are no seeds to learn from for: {listed(lacking)}")
+    photo = np.repeat(np.arange(len(parts)), [len(part[0]) for part in parts])
+
+    learned = [prints[number] for number in with_seeds]
+    for path, image, xyxy, grade in _reviewed(lots, grades, {each.digest.hex() for each in prints}):
+        keep(image, xyxy, grade)
+        learned += survey([path], progress)[0]
+    crops, descriptions, xyxy, grade = map(np.concatenate, zip(*parts, strict=True))
+    missed = np.bincount(np.array(grade_of)[empty], minlength=len(grades))
+    return Examples(
+        crops, descriptions, xyxy, grade, photo, [every_path[n] for n in with_seeds], photo_grade, missed, learned
+    )
+
+
+def _by_subfolder(folder: Path) -> dict[str, list[Path]]:
+    if not folder.is_dir():
+        raise InputError("there is no such folder. Name one that holds a subfolder of photos for each grade", folder)
+    photos: dict[str, list[Path]] = {}
+    loose = []
+    for path in list_files(folder, IMAGE_SUFFIXES):
+        if path.parent == folder:
+            loose.append(path.name)
+        else:
+            photos.setdefault(path.relative_to(folder).parts[0], []).append(path)
+    if loose and photos:
+        log.warning("Left out, as they lie in no grade's folder: %s", listed(loose))
+    if bare := [
+        p.name for p in sorted(folder.iterdir()) if p.is_dir() and p.name not in photos and p.name[0] not in "._@$"
+    ]:
+        log.warning("Left out, as they hold no photos: %s", listed(bare))
+    return photos
+
+
+def _without_copies(prints: list[Fingerprint], originals: dict[int, int], grade_of: list[int]) -> list[int]:
+    """The photos to use. A copy would be scored as if it were new, and one file in two grades has no known grade."""
+    repeated = {copy: original for copy, original in originals.items() if grade_of[copy] == grade_of[original]}
+    torn = {c: o for c, o in originals.items() if c not in repeated and prints[c].digest == prints[o].digest}
+    for pairs, notice in (
+        (repeated, "Given twice, and used once: %s"),
+        (torn, "In two grades, and left out of both: %s"),
+    ):
+        if pairs:
+            log.warning(
+                notice, listed([f"{prints[c].sample.path} = {prints[o].sample.path}" for c, o in pairs.items()])
+            )
+    return sorted(set(range(len(prints))) - {*repeated, *torn, *torn.values()})
+
+
+def _reviewed(
+    lots: Sequence[Lot], grades: list[str], known: set[str]
+) -> Iterator[tuple[Path, np.ndarray, np.ndarray, np.ndarray]]:
+    """Each new photo that has reviewed seeds, with their boxes and grades."""
+    for lot in lots:
+        seeds = lot.seeds[lot.seeds["reviewed"] & (lot.seeds["grade"] != lot.no_seed)]
+        if not len(seeds):
+            log.warning("The lot %s has no reviewed seeds to learn from.", lot.name)
+        for number in np.unique(seeds["photo"]):
+            photo, own = lot.photos[number], seeds[seeds["photo"] == number]
+            if photo.sha256 not in known:
+                known.add(photo.sha256)
+                numbers = [grade_number(grades, lot.grades[grade]) for grade in own["grade"]]
+                yield photo.path, read_photo(photo), own["xyxy"], np.array(numbers)

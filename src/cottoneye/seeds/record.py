@@ -1,0 +1,286 @@
+"""The lot record: every seed of a graded lot, with an analyst's reviews. See docs/lot-method.md for the file."""
+
+import math
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cottoneye.core import boxes
+from cottoneye.core.errors import InputError
+from cottoneye.core.files import StrPath, write_json
+from cottoneye.data.formats.documents import read_json
+
+FORMAT_VERSION = 1
+UNLIKE = (None, "colour", "lighting")
+"""Why a seed is unlike those that the model learned from, by its code in `Lot.seeds`."""
+
+SEED = np.dtype(
+    [
+        ("photo", np.int64),
+        ("xyxy", np.float32, 4),
+        ("called", np.int64),
+        ("confidence", np.float64),
+        ("unlike", np.int64),
+        ("grade", np.int64),
+        ("reviewed", bool),
+    ]
+)
+
+
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+@dataclass(frozen=True)
+class Photo:
+    path: Path
+    sha256: str
+    width: int
+    height: int
+    copy_of: int | None = None
+    """The earlier photo that this one repeats. A copy has no seeds of its own."""
+    taught_from: bool = False
+    other_ground: bool = False
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    """What the statistics and the report need of the model, so that a record opens without the model's file."""
+
+    name: str
+    sha256: str
+    kind: str
+    trained_on: str
+    drawn: bool
+    band_edges: list[float]
+    confusion: list[list[list[int]]] | None
+    single_photo_grades: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One step of an analyst's work, with what it replaced."""
+
+    time: str
+    action: str
+    seeds: list[int]
+    grades_before: list[int]
+    reviewed_before: list[bool]
+
+
+@dataclass(eq=False)
+class Lot:
+    """A graded lot. A seed is known by its position in `seeds`, which edits never change.
+
+    `seeds` is a structured array. `called` is the model's grade and `grade` the one that counts, as positions in
+    `grades`. Both can be `no_seed`: `called` for a seed that the analyst added, and `grade` for a removed box.
+    """
+
+    name: str
+    grades: list[str]
+    sound: str
+    limit_percent: float | None
+    model: ModelFacts
+    photos: list[Photo]
+    seeds: np.ndarray
+    created: str = field(default_factory=now)
+    edits: list[Edit] = field(default_factory=list)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "limit_percent":
+            check_limit(value)
+        elif name == "sound":
+            grade_number(self.grades, value)
+        super().__setattr__(name, value)
+
+    @property
+    def no_seed(self) -> int:
+        return len(self.grades)
+
+    def numbers_in_photo(self) -> np.ndarray:
+        """Each seed's number within its photo, from 1: row by row as `count` gives them, and then the added ones."""
+        order = np.argsort(self.seeds["photo"], kind="stable")
+        photos = self.seeds["photo"][order]
+        return (np.arange(len(order)) - photos.searchsorted(photos) + 1)[order.argsort()]
+
+    def doubtful_first(self) -> np.ndarray:
+        """The seeds in the order to review them. Reviewed seeds come last, and removed ones not at all."""
+        order = np.lexsort((self.seeds["confidence"], self.seeds["unlike"] == 0, self.seeds["reviewed"]))
+        return order[self.seeds["grade"][order] != self.no_seed]
+
+    def regrade(self, seeds: ArrayLike, grade: str) -> None:
+        """Give one or more seeds their true grade."""
+        self._review("regrade", seeds, grade_number(self.grades, grade))
+
+    def confirm(self, seeds: ArrayLike) -> None:
+        """Record that an analyst looked at one or more seeds and agrees."""
+        self._review("confirm", seeds, None)
+
+    def remove(self, seeds: ArrayLike) -> None:
+        """Record that one or more boxes hold no seed."""
+        self._review("remove", seeds, self.no_seed)
+
+    def add(self, photo: int, xyxy: ArrayLike, grade: str) -> int:
+        """Add a seed that the model missed, and give its position."""
+        if not 0 <= photo < len(self.photos) or self.photos[photo].copy_of is not None:
+            raise InputError(f"photo {photo} is not one of those that count towards this lot")
+        box = boxes.clip(np.asarray(xyxy, np.float32), self.photos[photo].width, self.photos[photo].height)
+        if not boxes.areas(box) > 0:
+            raise InputError("the new seed's box lies outside the photo, or has no area")
+        seed = np.array([(photo, box, self.no_seed, 1, 0, grade_number(self.grades, grade), True)], SEED)
+        self.seeds = np.append(self.seeds, seed)
+        self.edits.append(Edit(now(), "add", [len(self.seeds) - 1], [], []))
+        return len(self.seeds) - 1
+
+    def box_at(self, photo: int, x: float, y: float) -> np.ndarray:
+        """A box of the photo's usual seed size around a point, for adding a seed with one click."""
+        own = self.seeds["xyxy"][self.seeds["photo"] == photo]
+        shorter_px = min(self.photos[photo].width, self.photos[photo].height)
+        side = np.median(boxes.sides(own).max(1)) if len(own) else shorter_px / 2
+        return boxes.from_centres(np.array([x, y]), np.full(2, side))
+
+    def seed_at(self, photo: int, x: float, y: float) -> int | None:
+        """The seed under a point: of those whose boxes hold it, the one with the nearest centre."""
+        xyxy = self.seeds["xyxy"]
+        offsets = np.abs(boxes.centres(xyxy) - (x, y))
+        present = (self.seeds["photo"] == photo) & (self.seeds["grade"] != self.no_seed)
+        hits = np.flatnonzero(present & (offsets <= boxes.sides(xyxy) / 2).all(1))
+        return int(hits[np.hypot(*offsets[hits].T).argmin()]) if len(hits) else None
+
+    def undo(self) -> Edit | None:
+        """Take back the latest edit, even one made before the record was saved and opened again."""
+        if not self.edits:
+            return None
+        edit = self.edits.pop()
+        if edit.action == "add":
+            self.seeds = np.delete(self.seeds, edit.seeds)
+        else:
+            self.seeds["grade"][edit.seeds] = edit.grades_before
+            self.seeds["reviewed"][edit.seeds] = edit.reviewed_before
+        return edit
+
+    def _review(self, action: str, seeds: ArrayLike, grade: int | None) -> None:
+        chosen = np.arange(len(self.seeds))[np.atleast_1d(seeds)] if np.size(seeds) else np.zeros(0, int)
+        before = self.seeds[chosen]
+        self.edits.append(Edit(now(), action, chosen.tolist(), before["grade"].tolist(), before["reviewed"].tolist()))
+        self.seeds["reviewed"][chosen] = True
+        if grade is not None:
+            self.seeds["grade"][chosen] = grade
+
+    def save(self, path: StrPath) -> None:
+        """Write the record. An interrupted save leaves the earlier one whole."""
+        names = [*self.grades, None]
+        columns = {
+            "photo": self.seeds["photo"].tolist(),
+            "box": self.seeds["xyxy"].astype(float).round(1).tolist(),
+            "called": [names[number] for number in self.seeds["called"]],
+            "confidence": self.seeds["confidence"].tolist(),
+            "unlike": [UNLIKE[code] for code in self.seeds["unlike"]],
+            "grade": [names[number] for number in self.seeds["grade"]],
+            "reviewed": self.seeds["reviewed"].tolist(),
+        }
+        document = {
+            "format_version": FORMAT_VERSION,
+            **{key: getattr(self, key) for key in ("name", "created", "grades", "sound", "limit_percent")},
+            "model": asdict(self.model),
+            "photos": [_photo_entry(photo, Path(path).parent) for photo in self.photos],
+            "seeds": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
+            "edits": [vars(edit) for edit in self.edits],
+        }
+        write_json(Path(path), document)
+
+    @classmethod
+    def open(cls, path: StrPath) -> Self:
+        """Read a record. Its photos may have moved along with it."""
+        path = Path(path)
+        document = read_json(path)
+        try:
+            if (version := document["format_version"]) <= FORMAT_VERSION:
+                lot = cls(
+                    **{key: document[key] for key in ("name", "created", "grades", "sound", "limit_percent")},
+                    model=ModelFacts(**document["model"]),
+                    photos=[_read_photo(entry, path.parent) for entry in document["photos"]],
+                    seeds=_read_seeds(document["seeds"], document["grades"]),
+                    edits=[Edit(**entry) for entry in document["edits"]],
+                )
+                lot._check()
+                return lot
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            problem = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise InputError(f"this is not a lot record, or it is damaged: {problem}", path) from error
+        raise InputError(
+            f"the lot record has format version {version}, newer than this cottoneye reads ({FORMAT_VERSION}). "
+            "Upgrade cottoneye",
+            path,
+        )
+
+    def _check(self) -> None:
+        copied = [photo.copy_of for photo in self.photos if photo.copy_of is not None]
+        edited = [seed for edit in self.edits for seed in edit.seeds]
+        for what, numbers, count in (
+            ("photo", [*self.seeds["photo"], *copied], len(self.photos)),
+            ("seed", edited, len(self.seeds)),
+        ):
+            if numbers and not 0 <= min(numbers) <= max(numbers) < count:
+                raise InputError(f"it refers to a {what} that it does not hold")
+        shape = (len(self.model.band_edges) + 1, self.no_seed + 1, self.no_seed + 1)
+        if self.model.confusion is not None and np.array(self.model.confusion, np.uint32).shape != shape:
+            raise InputError("the model's confusion does not fit the grades")
+        if not (np.isfinite(self.seeds["xyxy"]).all() and np.isfinite(self.seeds["confidence"]).all()):
+            raise InputError("a seed lacks its box or its confidence")
+
+
+def check_limit(limit_percent: float | None) -> None:
+    if limit_percent is not None and not (math.isfinite(limit_percent) and 0 <= limit_percent < 100):
+        raise InputError(f"the limit is a percentage from 0 to under 100, not {limit_percent:g}")
+
+
+def grade_number(grades: Sequence[str], grade: str) -> int:
+    if grade not in grades:
+        raise InputError(f"there is no grade named {grade!r}. The grades are: {', '.join(grades)}")
+    return grades.index(grade)
+
+
+def _photo_entry(photo: Photo, folder: Path) -> dict[str, Any]:
+    entry = asdict(photo) | {"path": str(photo.path.absolute()), "from_record": None}
+    with suppress(ValueError):  # On Windows, no relative path leads to another drive.
+        entry["from_record"] = Path(os.path.relpath(photo.path, folder)).as_posix()
+    return entry
+
+
+def _read_photo(entry: dict[str, Any], folder: Path) -> Photo:
+    fields = {**entry, "path": Path(entry["path"])}
+    if (relative := fields.pop("from_record")) and (moved := Path(os.path.normpath(folder / relative))).is_file():
+        fields["path"] = moved
+    return Photo(**fields)
+
+
+def _read_seeds(entries: list[dict[str, Any]], grades: list[str]) -> np.ndarray:
+    def number(grade: str | None) -> int:
+        return len(grades) if grade is None else grade_number(grades, grade)
+
+    seeds = np.array(
+        [
+            (
+                entry["photo"],
+                entry["box"],
+                number(entry["called"]),
+                entry["confidence"],
+                UNLIKE.index(entry["unlike"]),
+                number(entry["grade"]),
+                entry["reviewed"] is True,
+            )
+            for entry in entries
+        ],
+        SEED,
+    )
+    # Only a review can have put a seed there or changed its grade.
+    seeds["reviewed"] |= (seeds["grade"] != seeds["called"]) | (seeds["called"] == len(grades))
+    return seeds

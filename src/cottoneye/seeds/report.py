@@ -1,0 +1,137 @@
+"""A lot's table of seeds, and its printable report in one HTML file."""
+
+import base64
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import cv2
+import jinja2
+import numpy as np
+
+from cottoneye.core.errors import InputError
+from cottoneye.core.files import write_csv, write_text
+from cottoneye.core.progress import Progress, silent
+from cottoneye.seeds.pictures import crop, grade_colour, overlay, read_photo
+from cottoneye.seeds.record import UNLIKE, Lot
+from cottoneye.seeds.verdict import Assessment
+from cottoneye.seeds.wording import Language, Note, percent
+
+# A report is for reading and printing. The record and the table hold everything.
+MAX_CROPS_PER_GRADE = 84
+MAX_OVERLAYS = 24
+MAX_CHART_ROWS = 12
+_CROP_PX = 96
+_OVERLAY_PX = {False: 1400, True: 320}
+"""By whether the photo is of a few seeds."""
+
+
+@dataclass(frozen=True)
+class _Pictures:
+    overlays: dict[int, str]
+    crops: dict[int, str]
+    gone: list[str]
+
+
+def write_table(lot: Lot, path: Path) -> None:
+    """One row for each seed. `grade` is empty for a box that the analyst removed, and `called` for an added seed."""
+    names = [*lot.grades, ""]
+    rows = (
+        [
+            lot.name,
+            str(lot.photos[photo].path),
+            number,
+            names[grade],
+            names[called],
+            "" if called == lot.no_seed else confidence,
+            reviewed,
+            UNLIKE[unlike],
+            *(round(float(side), 1) for side in xyxy),
+        ]
+        for number, (photo, xyxy, called, confidence, unlike, grade, reviewed) in zip(
+            lot.numbers_in_photo().tolist(), lot.seeds.tolist(), strict=True
+        )
+    )
+    header = "lot photo number grade called confidence reviewed unlike left top right bottom"
+    write_csv(path, header.split(), rows)
+
+
+def write_report(
+    lot: Lot, assessment: Assessment, path: Path, language: Language = "en", progress: Progress = silent
+) -> None:
+    order = lot.doubtful_first()
+    shown = [order[lot.seeds["grade"][order] == grade][:MAX_CROPS_PER_GRADE] for grade in range(lot.no_seed)]
+    pooled = {photo: replicate.pooled for replicate in assessment.replicates for photo in replicate.photos}
+    pictures = _draw(lot, dict(list(pooled.items())[:MAX_OVERLAYS]), np.concatenate(shown), progress)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("cottoneye.seeds", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": percent, "count": "{:,}".format}
+    page = environment.get_template("report.html").render(
+        lot=lot,
+        result=assessment,
+        language=language,
+        say=lambda key, **values: Note(key, values).text(language),
+        colours=["#{:02x}{:02x}{:02x}".format(*grade_colour(lot, grade)) for grade in range(lot.no_seed)],
+        chart=_chart(assessment),
+        pictures=pictures,
+        pooled=pooled,
+        shown=shown,
+        numbers=lot.numbers_in_photo(),
+        held_out=_held_out(assessment),
+        version=version("cottoneye"),
+    )
+    write_text(path, page)
+
+
+def _draw(lot: Lot, overlaid: dict[int, bool], seeds: np.ndarray, progress: Progress) -> _Pictures:
+    """Read each photo once, for its overlay and its crops."""
+    pictures = _Pictures({}, {}, [])
+    needed = list(dict.fromkeys([*overlaid, *lot.seeds["photo"][seeds].tolist()]))
+    for done, number in enumerate(needed):
+        progress("Writing the report", done, len(needed))
+        try:
+            image = read_photo(lot.photos[number])
+        except InputError:
+            pictures.gone.append(lot.photos[number].path.name)
+            continue
+        if number in overlaid:
+            pictures.overlays[number] = _embedded(overlay(lot, number, image, _OVERLAY_PX[overlaid[number]]))
+        for seed in seeds[lot.seeds["photo"][seeds] == number].tolist():
+            pictures.crops[seed] = _embedded(crop(image, lot.seeds["xyxy"][seed], _CROP_PX))
+    return pictures
+
+
+def _embedded(image: np.ndarray) -> str:
+    jpeg = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 85])[1]
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg.tobytes()).decode()
+
+
+def _chart(result: Assessment) -> dict[str, Any]:
+    """The axis of the damaged share, and the replicates' points, which share rows if they are many."""
+    shares = [replicate.damaged / replicate.seeds for replicate in result.replicates]
+    highest = 100 * max(
+        [*shares, result.damaged.high if result.damaged else 0, (result.limit_percent or 0) / 100, 0.01]
+    )
+    step = next(step for step in (0.5, 1, 2, 5, 10, 20) if highest <= 6 * step)
+    top = min(100, step * (highest // step + 1))
+    return {
+        "ticks": np.arange(0, top + step / 2, step).tolist(),
+        "top": top,
+        "shares": shares,
+        "apart": len(shares) <= MAX_CHART_ROWS,
+    }
+
+
+def _held_out(result: Assessment) -> dict[str, int] | None:
+    """Sound against damaged on the seeds that the model was checked on. A missed seed is not caught."""
+    counts, damaged = result.tally.held_out.sum(0), result.tally.damaged
+    bad, good = counts[damaged].sum(0), counts[result.tally.sound]
+    if not counts.any():
+        return None
+    return {"caught": bad[damaged].sum(), "damaged": bad.sum(), "alarms": good[damaged].sum(), "sound": good.sum()}

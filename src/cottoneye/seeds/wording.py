@@ -1,0 +1,200 @@
+"""What cottoneye says of a lot, in English and Simplified Chinese."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+Language = Literal["en", "zh"]
+LANGUAGES: tuple[Language, ...] = get_args(Language)
+_MAX_LISTED = 6
+
+
+@dataclass(frozen=True)
+class Note:
+    """A message that can be put in either language. Every verdict is also a key."""
+
+    key: str
+    values: dict[str, Any] = field(default_factory=dict)
+
+    def text(self, language: Language = "en") -> str:
+        values = {name: listed(one, language) if isinstance(one, list) else one for name, one in self.values.items()}
+        return TEXTS[self.key][LANGUAGES.index(language)].format(**values)
+
+
+def percent(share: float, rounding: Callable[[float], float] = np.rint) -> str:
+    """An interval's ends are rounded outwards, so that what is printed never contradicts the verdict."""
+    return f"{rounding(round(share * 1000, 4)) / 10:.1f}%"
+
+
+def listed(names: list[str], language: Language = "en") -> str:
+    shown = Note("comma").text(language).join(names[:_MAX_LISTED])
+    if len(names) <= _MAX_LISTED:
+        return shown
+    return Note("and_more", {"shown": shown, "more": len(names) - _MAX_LISTED}).text(language)
+
+
+_SHARE = (
+    "The damaged share is {share} (95% interval {low} to {high})",
+    "破损率为 {share}（95% 区间 {low} 至 {high}）",
+)
+
+TEXTS: dict[str, tuple[str, str]] = {
+    "comma": (", ", "、"),
+    "and_more": ("{shown} and {more:,} more", "{shown} 及另外 {more:,} 个"),
+    # Verdicts and their grounds.
+    "pass": ("Pass", "合格"),
+    "fail": ("Fail", "不合格"),
+    "undecided": ("Undecided", "待定"),
+    "withheld": ("Withheld", "不予判定"),
+    "no_limit": ("No limit set", "未设限值"),
+    "grounds_pass": (_SHARE[0] + ", within the limit of {limit:g}%.", _SHARE[1] + "，未超过限值 {limit:g}%。"),
+    "grounds_fail": (_SHARE[0] + ", above the limit of {limit:g}%.", _SHARE[1] + "，高于限值 {limit:g}%。"),
+    "grounds_undecided": (
+        _SHARE[0] + ", which could lie on either side of the limit of {limit:g}%.",
+        _SHARE[1] + "，尚不能确定是否超过限值 {limit:g}%。",
+    ),
+    "grounds_no_limit": (_SHARE[0] + ".", _SHARE[1] + "。"),
+    "no_share": (
+        "The counts below cannot be trusted as the lot's damaged share.",
+        "下列计数不能作为该批种子的破损率。",
+    ),
+    # Why a verdict is withheld.
+    "no_seeds": ("No seeds were found in the photos.", "照片中未找到种子。"),
+    "single_photo": (
+        "The model was taught from a single photo of: {grades}. It may have learned that photo's lighting, so it has "
+        "no honest score. Add a second photo of each, with other seeds, and teach again; or review every seed.",
+        "以下等级只用了一张照片来教模型：{grades}。模型学到的可能只是该照片的光照，因此没有可信的评分。"
+        "请为每个等级再添加一张不同种子的照片并重新教学，或复核全部种子。",
+    ),
+    "unscored": (
+        "The model has not been checked on both sound and damaged seeds that it did not learn from. Train it again "
+        "with a validation part that holds both, or review every seed.",
+        "模型尚未在未学习过的完好种子和破损种子上得到检验。请用同时包含两者的验证集重新训练，或复核全部种子。",
+    ),
+    "useless": (
+        "On held-out seeds, the model did not tell damaged from sound better than chance. Teach it again with more "
+        "seeds and sharper photos, or review every seed.",
+        "在留出的种子上，模型区分破损与完好的能力并不优于随机猜测。请用更多种子和更清晰的照片重新教学，或复核全部种子。",
+    ),
+    "unlike_colour": (
+        "{count:,} of {seeds:,} seeds are unlike those that the model learned from: their colour suggests another "
+        "coat, another crop or other lighting. Teach a model on seeds like these, or review them.",
+        "{seeds:,} 粒种子中有 {count:,} 粒与模型学习过的种子不同：从颜色看，可能是包衣、作物或光照不同。"
+        "请用同类种子重新教学，或复核这些种子。",
+    ),
+    "unlike_lighting": (
+        "{count:,} of {seeds:,} seeds are unlike those that the model learned from: seeds and ground have both "
+        "changed colour, as under other lighting. Photograph them as for teaching, or review them.",
+        "{seeds:,} 粒种子中有 {count:,} 粒与模型学习过的种子不同：种子和背景的颜色同时改变，可能是光照不同。"
+        "请按教学时的条件重新拍摄，或复核这些种子。",
+    ),
+    # What would settle an undecided lot.
+    "review": ("Review the most doubtful seeds: {seeds:,} of them.", "复核最存疑的 {seeds:,} 粒种子。"),
+    "more_seeds": ("Grade more seeds from the lot: about {seeds:,} more.", "从该批中再取约 {seeds:,} 粒种子进行分级。"),
+    "more_teaching": (
+        "Teach the model more, so that it is checked on about {taught:,} more sorted seeds.",
+        "继续教模型，使其再经过约 {taught:,} 粒已分拣种子的检验。",
+    ),
+    "seeds_and_review": (
+        "Grade about {seeds:,} more seeds from the lot, and review them all.",
+        "从该批中再取约 {seeds:,} 粒种子进行分级，并复核全部种子。",
+    ),
+    "seeds_and_teaching": (
+        "Grade about {seeds:,} more seeds from the lot, and teach the model with about {taught:,} more.",
+        "从该批中再取约 {seeds:,} 粒种子进行分级，并再用约 {taught:,} 粒种子教模型。",
+    ),
+    "too_close": (
+        "The share lies so near the limit that no practical number of seeds is likely to settle it.",
+        "破损率与限值过于接近，在可行的样本量内很可能无法判定。",
+    ),
+    # Warnings.
+    "drawn": (
+        "This model has seen only drawings. Its result says nothing about real cotton seed.",
+        "该模型只见过绘制的图像，其结果不能说明真实棉种的情况。",
+    ),
+    "disagree": (
+        "The replicates disagree beyond chance, from {low} to {high} damaged. The sample may be poorly mixed or the "
+        "photos unalike, and then the interval is too narrow. Mix the lot and sample it again.",
+        "各重复之间的差异超出随机误差，破损率从 {low} 到 {high} 不等。样品可能未混匀或拍摄条件不一，此时区间会偏窄。"
+        "请混匀后重新取样。",
+    ),
+    "copies": (
+        "The same photo was given twice, and is counted once: {photos}.",
+        "同一张照片重复出现，只计一次：{photos}。",
+    ),
+    "empty": ("No seeds were found in: {photos}.", "以下照片中未找到种子：{photos}。"),
+    "taught_from": (
+        "The model learned from these very photos, so its held-out error rates do not hold for them: {photos}.",
+        "模型曾用这些照片学习，因此其留出误差率对它们不适用：{photos}。",
+    ),
+    "other_ground": (
+        "The ground differs from that of the teaching photos, which can cost accuracy: {photos}.",
+        "背景与教学照片不同，可能降低准确率：{photos}。",
+    ),
+    "some_unlike": (
+        "Seeds unlike those that the model learned from: {count:,}. Until they are reviewed, the interval allows for "
+        "each being either sound or damaged.",
+        "有 {count:,} 粒种子与模型学习过的不同。复核之前，区间按其既可能完好也可能破损计算。",
+    ),
+    # The report.
+    "title": ("Seed lot report", "种子批检验报告"),
+    "would_settle": ("What would probably settle it", "可能得出结论的办法"),
+    "damaged_share": ("Damaged share", "破损率"),
+    "lot_corrected": ("Lot, with 95% interval", "全批（含 95% 区间）"),
+    "as_seen": (
+        "Hollow points are the replicates as seen, before correction for the model's mistakes.",
+        "空心点为各重复的观测值，未经模型误差校正。",
+    ),
+    "limit": ("Limit {limit:g}%", "限值 {limit:g}%"),
+    "counts": ("Counts", "计数"),
+    "replicate": ("Replicate", "重复"),
+    "pooled": ("Photos of few seeds, pooled: {count:,}", "种子较少的照片（合并）：{count:,} 张"),
+    "seeds": ("Seeds", "粒数"),
+    "damaged_seen": ("Damaged, as seen", "观测破损率"),
+    "total": ("Total", "合计"),
+    "share": ("Share", "占比"),
+    "truth": ("Known truth", "已知真值"),
+    "counts_note": (
+        "Every grade but “{sound}” counts as damaged. Seeds reviewed by an analyst: {reviewed:,} of {seeds:,}.",
+        "除“{sound}”以外的等级均计为破损。{seeds:,} 粒种子中，{reviewed:,} 粒已经检验员复核。",
+    ),
+    "one_side": (
+        "A photo shows one side of each seed. Damage on the hidden side, or inside the seed, is not counted.",
+        "照片只能显示每粒种子的一面。背面或内部的损伤未计入。",
+    ),
+    "analyst": ("Analyst", "检验员"),
+    "signature": ("Signature", "签名"),
+    "date": ("Date", "日期"),
+    "photos": ("Photos", "照片"),
+    "first_photos": ("The first {shown:,} of {count:,}.", "共 {count:,} 张，显示前 {shown:,} 张。"),
+    "photos_gone": (
+        "These photos have moved or changed since grading, and are not shown: {photos}.",
+        "以下照片在分级后被移动或修改，未予显示：{photos}。",
+    ),
+    "by_grade": ("Seeds by grade, doubtful first", "各等级的种子（存疑者在前）"),
+    "crop_note": (
+        "Under each seed: photo and seed number, and the model's confidence. "
+        "✓ marks a reviewed seed, and ? an unfamiliar one.",
+        "每粒种子下方为照片号、种子编号和模型置信度。✓ 表示已复核，? 表示与教学种子不同。",
+    ),
+    "most_doubtful": ("the {shown:,} most doubtful of {count:,}", "共 {count:,} 粒，显示最存疑的 {shown:,} 粒"),
+    "method": ("Model and method", "模型与方法"),
+    "model": ("Model", "模型"),
+    "learned_from": ("Learned from", "学习数据"),
+    "held_out": ("On held-out seeds", "留出检验"),
+    "held_out_rates": (
+        "{caught:,} of {damaged:,} damaged seeds caught; {alarms:,} of {sound:,} sound seeds called damaged",
+        "{damaged:,} 粒破损种子检出 {caught:,} 粒；{sound:,} 粒完好种子误判 {alarms:,} 粒",
+    ),
+    "no_score": ("No honest score", "没有可信的评分"),
+    "method_note": (
+        "Reviewed seeds count as truth. The others are corrected by the model's held-out mistakes at their level of "
+        "confidence. The interval covers both sampling and that correction, and assumes that the seeds were drawn at "
+        "random from the lot. A lot passes only if the whole interval is within the limit, and fails only if the whole "
+        "interval is above it.",
+        "已复核的种子按真实等级计。其余种子按模型在相应置信度下的留出误差校正。区间同时包含抽样误差和校正的不确定性，"
+        "并假定种子是从该批中随机抽取的。整个区间不超过限值才判为合格，整个区间高于限值才判为不合格。",
+    ),
+}
