@@ -11,9 +11,8 @@ import numpy as np
 from cottoneye.core import boxes
 from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
-from cottoneye.core.files import StrPath, output_folder, unique_stems, write_csv
+from cottoneye.core.files import StrPath, output_folder, refuse_own_output, unique_stems, write_csv
 from cottoneye.core.progress import Progress, silent
-from cottoneye.jobs.detect import _refuse_own_output as refuse_own_output
 from cottoneye.media.images import list_images, read_ahead, write_image
 from cottoneye.runtime.finder import find_seeds
 from cottoneye.seeds.measure import measure, trace
