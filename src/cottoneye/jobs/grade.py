@@ -1,5 +1,6 @@
 """`grade`: from the photos of a lot to its record, table and report."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -107,7 +108,10 @@ def grade_photos(
 ) -> Lot:
     """The record of a lot, with nothing written yet."""
     check_limit(limit_percent)
-    paths = list_images(photos)
+    # Sources are listed one by one, so that a photo which two of them name is flagged like any other copy.
+    sources = [photos] if isinstance(photos, str | os.PathLike) else list(photos)
+    if not (paths := [path for source in sources for path in list_images(source)]):
+        raise InputError("no photos were named")
     detector = model if isinstance(model, Detector) else Detector(model)
     card = detector.card
     sound = _sound_grade(detector, sound)

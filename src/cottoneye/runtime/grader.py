@@ -1,24 +1,22 @@
 """A taught model at work: the package's finder cuts out each seed, and the model's classifier grades the crop."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+import cv2
 import numpy as np
 
 from cottoneye.core import boxes
 from cottoneye.core.card import Card
 from cottoneye.core.detections import Detections
 from cottoneye.media.images import resize
-
-if TYPE_CHECKING:
-    from cottoneye.runtime.engines import Engine
+from cottoneye.runtime.engines import Engine
+from cottoneye.runtime.finder import find_seeds
 
 CROP_PX = 112
 PADDING_LEVEL = 116
 TURNS = 4
 # A first look that is less sure than this is joined by the other quarter turns. Sure calls seldom change.
 SECOND_LOOK_BELOW = 0.9
+# A box's shorter side is stretched up to this much: a plump seed gains pixels, and a long one still looks long.
+_STRETCH = 1.35
 _BATCH = 16
 
 
@@ -29,8 +27,6 @@ class Grader:
         self.engine, self.card = engine, card
 
     def __call__(self, image: np.ndarray) -> Detections:
-        from cottoneye.runtime.finder import find_seeds
-
         xyxy = find_seeds(image).xyxy
         return Detections(xyxy, *call(self.logits(cut(image, xyxy)))) if len(xyxy) else Detections()
 
@@ -49,7 +45,9 @@ def cut(image: np.ndarray, xyxy: np.ndarray) -> np.ndarray:
     corners = boxes.clip(xyxy, image.shape[1] - 1, image.shape[0] - 1).astype(int)
     for crop, (left, top, right, bottom) in zip(crops, corners, strict=True):
         seed = image[top : bottom + 1, left : right + 1]
-        seed = resize(seed, CROP_PX / max(seed.shape[:2]))
+        scale = CROP_PX / max(seed.shape[:2])
+        width, height = (int(np.clip(side * scale * _STRETCH, 1, CROP_PX)) for side in seed.shape[1::-1])
+        seed = cv2.resize(resize(seed, min(scale * _STRETCH, 1)), (width, height))
         y, x = (CROP_PX - seed.shape[0]) // 2, (CROP_PX - seed.shape[1]) // 2
         crop[y : y + seed.shape[0], x : x + seed.shape[1]] = seed
     return crops

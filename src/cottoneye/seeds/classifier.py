@@ -20,8 +20,10 @@ from cottoneye.seeds.graph import feature_graph, grader_graph, range_graph
 FOLDS = 5
 NOT_HELD_OUT = -1
 
-# Ridge penalty for each standardised feature. Accuracy is flat from half to twice this.
-_PENALTY = 1e-3
+# Ridge penalty for each standardised feature. Accuracy is flat from a third of this to three times it.
+_PENALTY = 1.5e-4
+# What differs between views of one seed is no sign of its grade, so it is penalised this many times over.
+_VIEW_PENALTY = 3
 # Turns scores into logits if nothing is held out to fit it on.
 _USUAL_SHARPNESS = 7.0
 _CALIBRATION_CROPS = 96
@@ -93,15 +95,13 @@ def _features(engine: Engine, crops: np.ndarray, progress: Progress) -> np.ndarr
 def _varied(rng: np.random.Generator, crop: np.ndarray) -> np.ndarray:
     """The seed mirrored, and as another photo might show it: boxed, lit and focused a little differently."""
     crop = np.ascontiguousarray(np.rot90(crop[::-1], int(rng.integers(4))))
-    inside = (crop != PADDING_LEVEL).any(2)
-    left, top, width, height = cv2.boundingRect(inside.view(np.uint8)) if inside.any() else (0, 0, CROP_PX, CROP_PX)
-    seed = crop[top : top + height, left : left + width]
-    seed = cv2.multiply(seed, (*np.exp(rng.normal(0, 0.08) + rng.normal(0, 0.015, 3)), 0))
-    seed = cv2.copyMakeBorder(seed, 4, 4, 4, 4, cv2.BORDER_REPLICATE)
-    shrink = min(1.0, rng.uniform(0.5, 1.5))
-    seed = cv2.resize(seed, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-    box = (np.array([4, 4, width + 3, height + 3]) + rng.uniform(-3, 3, 4)) * shrink
-    return grader.cut(seed, np.sort(box.reshape(2, 2), axis=0).reshape(1, 4))[0]
+    lit = cv2.multiply(crop, np.append(np.exp(rng.normal(0, 0.06) + rng.normal(0, 0.012, 3)), 0))
+    lit = np.where((crop == PADDING_LEVEL).all(2, keepdims=True), crop, lit)
+    coarse_px = min(CROP_PX, round(CROP_PX * rng.uniform(0.5, 1.5)))
+    coarse = cv2.resize(lit, (coarse_px, coarse_px), interpolation=cv2.INTER_AREA)
+    start, end = rng.uniform(-3, 3, (2, 2)) + [[0], [CROP_PX]]
+    transform = np.column_stack([np.diag((end - start) / coarse_px), start])
+    return cv2.warpAffine(coarse, transform, (CROP_PX, CROP_PX), borderMode=cv2.BORDER_REPLICATE)
 
 
 def _ridge(features: np.ndarray, grades: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -115,6 +115,7 @@ def _ridge(features: np.ndarray, grades: np.ndarray, chosen: np.ndarray) -> tupl
     for block in blocks:
         root = np.sqrt(weights[block])[:, None]
         centred = (features[block] - mean) * root[:, None]
+        centred += (_VIEW_PENALTY**0.5 - 1) * (centred - centred.mean(1, keepdims=True))
         scatter = linalg.blas.ssyrk(1, centred.reshape(-1, size).T, 1, scatter, overwrite_c=True)
         signal += centred.sum(1).T @ (targets[block] * root)
     # The floor keeps a channel that hardly ever fires from being blown up by standardisation.

@@ -1,0 +1,158 @@
+import shutil
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+from cottoneye import Detector, InputError, teach
+from cottoneye.core.errors import CottoneyeError
+from cottoneye.jobs.grade import grade_photos
+from cottoneye.media.images import write_image
+from cottoneye.metrics.matching import match
+from cottoneye.seeds.backbone import BLOCKS, FILE_NAME
+from cottoneye.seeds.verdict import assess
+from cottoneye.simulate.cotton import draw_cotton_tray
+
+SIZE_PX = (400, 300)
+
+
+def tray(sound, broken, seed, **drawing):
+    return draw_cotton_tray((sound, 0, broken), seed=seed, size_px=SIZE_PX, length_px=44, clumping=0, **drawing)
+
+
+@pytest.fixture(scope="module")
+def backbone(tmp_path_factory):
+    """A ResNet-18 with few channels and random weights. Even these tell a pale kernel from a dark coat."""
+    rng, tensors = np.random.default_rng(0), {}
+
+    def add(conv, norm, inputs, side):
+        tensors[f"{conv}.weight"] = rng.normal(0, (2 / inputs / side**2) ** 0.5, (16, inputs, side, side))
+        tensors.update({f"{norm}.{part}": np.ones(16) for part in ("weight", "running_var")})
+        tensors.update({f"{norm}.{part}": np.zeros(16) for part in ("bias", "running_mean")})
+
+    add("conv1", "bn1", 3, 7)
+    for block in BLOCKS:
+        for number in (1, 2):
+            add(f"{block}.conv{number}", f"{block}.bn{number}", 16, 3)
+    for stage in (2, 3):
+        add(f"layer{stage}.0.downsample.0", f"layer{stage}.0.downsample.1", 16, 1)
+    folder = tmp_path_factory.mktemp("backbone")
+    save_file({name: tensor.astype(np.float32) for name, tensor in tensors.items()}, folder / FILE_NAME)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Three trays of each grade, and one broken seed that was put among the sound."""
+    folder = tmp_path_factory.mktemp("sorted")
+    for number in range(3):
+        write_image(folder / "完好" / f"{number}.png", tray(20, 0, number)[0])
+        write_image(folder / "broken" / f"{number}.png", tray(0, 20, 10 + number)[0])
+    write_image(folder / "完好" / "stray.png", draw_cotton_tray((0, 0, 1), seed=1, size_px=(96, 96))[0])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def taught(folder, backbone, tmp_path_factory):
+    return teach(folder, sound="完好", out=tmp_path_factory.mktemp("model") / "model.onnx", backbone=backbone)
+
+
+def test_the_card_holds_the_held_out_scores(taught):
+    card = Detector(taught.path).card
+    assert (card.kind, card.classes, card.sound) == ("taught", ["完好", "broken"], "完好")
+    assert np.sum(card.confusion, (0, 2)).tolist() == [61, 60, 0]
+    assert 0.85 < card.scores["balanced_accuracy"] < 1
+
+
+def test_the_mis_sorted_seed_is_listed(taught):
+    assert ("stray.png", 1, "broken") in [(one.path.name, one.number, one.looks_like) for one in taught.suspects]
+
+
+@pytest.mark.parametrize("engine", [None, "onnxruntime"])
+def test_the_file_grades_new_seeds_on_each_engine(taught, engine):
+    image, truth = tray(12, 8, 50)
+    detector = Detector(taught.path, engine=engine)
+    found = detector(image)
+    assert len(found) == 20
+    assert np.mean(found.class_id == (truth.class_id[match(truth, found)] > 0)) >= 0.85
+    assert len(detector(np.full((200, 200, 3), 220, np.uint8))) == 0
+
+
+@pytest.mark.parametrize(
+    ("coat", "gain", "reasons"), [("none", 1, []), ("blue", 1, ["unlike_colour"]), ("none", 0.55, ["unlike_lighting"])]
+)
+def test_another_coat_or_lighting_withholds_the_verdict(taught, tmp_path, coat, gain, reasons):
+    write_image(tmp_path / "lot.png", (tray(22, 2, 60, coat=coat)[0] * gain).astype(np.uint8))
+    result = assess(grade_photos(tmp_path, taught.path, limit_percent=80))
+    assert (result.verdict, [note.key for note in result.reasons]) == ("withheld" if reasons else "pass", reasons)
+
+
+def test_grading_a_teaching_photo_is_flagged(taught, folder):
+    assert [note.key for note in assess(grade_photos(folder / "broken" / "0.png", taught.path)).warnings] == [
+        "taught_from"
+    ]
+
+
+def test_a_single_photo_and_its_copy_give_counts_but_no_verdict(cli, folder, backbone, tmp_path):
+    shutil.copytree(folder / "完好", tmp_path / "few" / "sound")
+    for name in ("a.png", "a copy.jpg"):
+        write_image(tmp_path / "few" / "broken" / name, tray(0, 20, 10)[0])
+    result = cli("teach", "few", "--backbone", backbone, "--out", "few.onnx", "--json")
+    assert (result.code, result.json["confusion"], result.json["single_photo_grades"]) == (0, None, ["broken"])
+    assert "Add a second photo" in result.err
+    lot = ("grade", folder / "broken" / "1.png", "--model", "few.onnx", "--limit", 5, "--json")
+    assert "Pass --sound" in cli(*lot).err
+    graded = cli(*lot, "--sound", "sound").json
+    assert (graded["verdict"], graded["seeds"], graded["reasons"][0]["code"]) == ("withheld", 20, "single_photo")
+
+
+def test_reviewed_seeds_are_learned_from_but_not_scored(cli, taught, folder, backbone, tmp_path):
+    write_image(tmp_path / "lot.png", tray(12, 8, 50)[0])
+    lot = grade_photos(tmp_path / "lot.png", taught.path)
+    lot.regrade([0, 1, 2], "broken")
+    lot.remove(3)
+    photos = {grade: sorted((folder / grade).iterdir()) for grade in taught.grades}
+    again = teach(photos, out=tmp_path / "again.onnx", backbone=backbone, lots=[lot, lot])
+    assert again.card.training["seeds"] == {"完好": 61, "broken": 63}
+    assert np.sum(again.confusion) == 121
+
+
+def test_the_command_prints_the_confusion_and_keeps_an_earlier_model(cli, folder, backbone):
+    command = ("teach", folder, "--sound", "完好", "--backbone", backbone, "--out", "m.onnx")
+    first, second = cli(*command), cli(*command)
+    assert (first.code, second.code) == (0, 1)
+    assert "Sorted as" in first.out
+    assert "stray.png, seed 1: looks broken" in first.out
+    assert "--overwrite" in second.err
+
+
+def test_bad_input_is_named(folder, backbone, tmp_path):
+    (tmp_path / "text.jpg").write_text("no photo")
+    (tmp_path / FILE_NAME).write_text("no weights")
+    write_image(tmp_path / "empty.png", np.full((200, 200, 3), 220, np.uint8))
+    some = folder / "broken" / "0.png"
+    for source, options, message in [
+        (folder / "broken", {}, "two grades or more"),
+        (tmp_path / "nowhere", {}, "no such folder"),
+        (folder, {"sound": "whole"}, "no grade named 'whole'"),
+        (folder, {"backbone": tmp_path}, "not a ResNet-18"),
+        (folder, {"out": tmp_path}, "must name the model's file"),
+        ({"a": some, "b": tmp_path / "text.jpg"}, {}, "text.jpg: this is not an image"),
+        ({"a": some, "b": tmp_path / "empty.png"}, {}, "no seeds to learn from for: b"),
+        ({"a": some, "b": some}, {}, "no seeds to learn from for: a, b"),
+        ({"a": some, "b": []}, {}, "'b' has no photos"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            teach(source, **{"out": tmp_path / "model.onnx", "backbone": backbone} | options)
+    assert not (tmp_path / "model.onnx").exists()
+
+
+def test_with_no_network_the_error_says_how_to_bring_the_backbone(folder, tmp_path, monkeypatch, caplog):
+    def unreachable(*arguments, **options):
+        raise ConnectionError
+
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *arguments: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", unreachable)
+    with caplog.at_level("INFO", "cottoneye"), pytest.raises(CottoneyeError, match="--backbone FOLDER"):
+        teach(folder, out=tmp_path / "model.onnx")
+    assert "from huggingface.co" in caplog.text

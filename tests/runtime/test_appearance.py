@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from cottoneye.runtime.appearance import describe, other_ground, other_lighting, strangers, summarise
+from cottoneye.simulate.cotton import draw_cotton_tray
+
+SIZE_PX = (480, 360)
+
+
+@pytest.fixture(scope="module")
+def summary():
+    trays = [draw_cotton_tray((14, 13, 13), seed=seed, size_px=SIZE_PX) for seed in range(4)]
+    descriptions = np.concatenate([describe(image, truth.xyxy) for image, truth in trays])
+    return summarise(descriptions, np.concatenate([truth.class_id for _, truth in trays]))
+
+
+def judged(summary, counts=(36, 2, 2), gain=1.0, **drawing):
+    image, truth = draw_cotton_tray(counts, seed=9, size_px=SIZE_PX, **drawing)
+    seeds = describe((image * np.array(gain)).clip(0, 255).astype(np.uint8), truth.xyxy)
+    return (
+        strangers(summary, seeds).mean(),
+        other_lighting(summary, seeds, truth.class_id),
+        other_ground(summary, seeds),
+    )
+
+
+@pytest.mark.parametrize("counts", [(40, 0, 0), (0, 0, 40)])
+@pytest.mark.parametrize("gain", [0.92, 1.05])
+def test_a_new_lot_of_the_same_seed_is_familiar_whatever_its_damage(summary, counts, gain):
+    unlike, lighting, ground = judged(summary, counts, gain)
+    assert (unlike <= 0.05, lighting, ground) == (True, False, False)
+
+
+@pytest.mark.parametrize("coat", ["red", "green", "blue"])
+def test_another_coat_is_unlike(summary, coat):
+    assert judged(summary, coat=coat)[0] > 0.8
+
+
+@pytest.mark.parametrize("gain", [0.6, (1.1, 0.95, 0.7)])
+def test_other_lighting_is_told(summary, gain):
+    assert judged(summary, gain=gain)[1]
+
+
+def test_another_ground_is_not_other_lighting(summary):
+    assert judged(summary, ground=np.full((8, 8, 3), (90, 130, 190)))[1:] == (False, True)

@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cottoneye.seeds.verdict import assess, disagree
+
+
+def keys(notes):
+    return [note.key for note in notes]
+
+
+@pytest.mark.parametrize(("limit", "verdict"), [(None, None), (10, "pass"), (6, "undecided"), (2, "fail")])
+def test_the_whole_interval_must_clear_the_limit(make_lot, limit, verdict):
+    result = assess(make_lot([(95, 5)] * 4, limit=limit))
+    assert (result.verdict, result.counts, result.damaged.share) == (verdict, {"sound": 380, "broken": 20}, 0.05)
+    assert not result.warnings
+
+
+def test_a_handful_of_sound_seeds_does_not_pass(make_lot):
+    result = assess(make_lot([(1, 0)] * 8, limit=5))
+    assert (result.verdict, keys(result.remedies)) == ("undecided", ["more_seeds"])
+
+
+def test_trays_are_replicates_and_photos_of_few_seeds_are_pooled(make_lot):
+    replicates = assess(make_lot([(1, 0), (90, 10), (2, 1), (0, 0), (45, 5)])).replicates
+    assert [(one.photos, one.counts) for one in replicates] == [([1], [90, 10]), ([4], [45, 5]), ([0, 2], [3, 1])]
+
+
+@pytest.mark.parametrize(
+    ("model", "reason"),
+    [
+        ({"confusion": None}, "unscored"),
+        ({"confusion": None, "single_photo_grades": ["broken"]}, "single_photo"),
+        ({"confusion": [[[50, 0, 0], [0, 0, 0], [0, 0, 0]]] * 3}, "unscored"),
+        ({"recall": 0.02, "false_alarms": 0.02}, "useless"),
+    ],
+)
+def test_a_model_that_proves_nothing_gives_counts_but_no_verdict_until_all_is_reviewed(make_lot, model, reason):
+    lot = make_lot([(400, 0)], limit=5, **model)
+    result = assess(lot)
+    assert (result.verdict, keys(result.reasons), result.damaged) == ("withheld", [reason], None)
+    assert result.counts["sound"] == 400
+    lot.confirm(lot.doubtful_first())
+    assert assess(lot).verdict == "pass"
+
+
+def test_no_seeds_is_no_pass(make_lot):
+    result = assess(make_lot([(0, 0)], limit=5))
+    assert (result.verdict, keys(result.reasons)) == ("withheld", ["no_seeds"])
+
+
+@pytest.mark.parametrize(("unlike", "verdict"), [(2, "pass"), (30, "undecided"), (60, "withheld")])
+def test_seeds_unlike_the_teaching_set_cannot_help_a_lot_to_pass(make_lot, unlike, verdict):
+    lot = make_lot([(400, 0)], limit=5)
+    lot.seeds["unlike"][-unlike:] = 1
+    assert assess(lot).verdict == verdict
+    lot.confirm(lot.doubtful_first()[:unlike])
+    assert assess(lot).verdict == "pass"
+
+
+def test_more_seeds_is_advised_only_where_sampling_is_the_doubt(make_lot):
+    good = assess(make_lot([(95, 5)], limit=8))
+    assert keys(good.remedies) == ["more_seeds"]
+    times = 1 + good.remedies[0].values["seeds"] // 100
+    assert assess(make_lot([(95, 5)] * times, limit=8)).verdict == "pass"
+    barely_checked = assess(make_lot([(2700, 300)], limit=8, recall=0.9, false_alarms=0.06, checked=100))
+    assert keys(barely_checked.remedies) == ["review", "more_teaching"]
+
+
+def test_review_is_advised_for_just_the_doubtful_band(make_lot):
+    confusion = np.zeros((3, 3, 3), int)
+    confusion[0, :2, :2], confusion[2, :2, :2] = [[100, 100], [200, 200]], [[800, 0], [0, 600]]
+    lot = make_lot([(348, 52)], limit=8, confusion=confusion.tolist())
+    lot.seeds["confidence"][308:388] = 0.5
+    assert [note.values for note in assess(lot).remedies if note.key == "review"] == [{"seeds": 80}]
+
+
+def test_a_share_on_the_limit_cannot_be_settled(make_lot):
+    assert keys(assess(make_lot([(380, 20)], limit=5)).remedies) == ["too_close"]
+
+
+def test_replicates_that_disagree_are_flagged(make_lot):
+    assert keys(assess(make_lot([(98, 2), (98, 2), (88, 12), (88, 12)])).warnings) == ["disagree"]
+
+
+@pytest.mark.parametrize("share", [0.005, 0.1])
+def test_replicates_seldom_disagree_by_chance(share):
+    rng, seeds = np.random.default_rng(0), np.array([100, 100, 25, 400])
+    assert np.mean([disagree(rng.binomial(seeds, share), seeds) for _ in range(400)]) < 0.05
+
+
+def test_printed_ends_are_rounded_outwards(make_lot):
+    result = assess(make_lot([(380, 20)], limit=7.6))
+    result = replace(result, damaged=replace(result.damaged, low=0.0309, high=0.0761))
+    assert "3.0% to 7.7%" in result.headline.text()
