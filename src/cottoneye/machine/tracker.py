@@ -128,18 +128,21 @@ class Tracker:
 
     def finish(self) -> None:
         """End every track, which adds them to `ended`."""
-        self._end(np.ones(len(self.tracks), bool))
+        self._retire(self.tracks)
+        self.tracks, self._motion = [], Motion()
 
     def _ages(self) -> tuple[np.ndarray, np.ndarray]:
         """How long each track has gone unseen, and whether it is confirmed."""
         last_s = np.array([track.last_s for track in self.tracks])
         return self._time_s - last_s, np.array([track.id > 0 for track in self.tracks], bool)
 
+    def _retire(self, tracks: list[Track]) -> None:
+        self.ended += tracks
+        self._ended_counts.update(track.class_id for track in tracks if track.id)
+
     def _end(self, mask: np.ndarray) -> None:
         if mask.any():
-            ended = [self.tracks[index] for index in np.flatnonzero(mask).tolist()]
-            self.ended += ended
-            self._ended_counts.update(track.class_id for track in ended if track.id)
+            self._retire([self.tracks[index] for index in np.flatnonzero(mask).tolist()])
             self.tracks = [self.tracks[index] for index in np.flatnonzero(~mask).tolist()]
             self._motion.keep(~mask)
 

@@ -1,0 +1,54 @@
+"""`demo --row`: the example topper over a drawn cotton row, from pixels to cuts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from cottoneye.core.files import StrPath, output_folder
+from cottoneye.core.progress import Progress, silent
+from cottoneye.jobs.replay import ROW_MODEL, Rehearsal, Replayed
+from cottoneye.jobs.track_log import RESULTS, TrackLog
+from cottoneye.machine.rig import load_rig, write_example_rig
+from cottoneye.media.recording import VideoWriter
+
+PLANTS, KM_PER_H = 30, 3
+_RIG, _ROW = "rig.toml", "row.mp4"
+
+
+@dataclass(frozen=True)
+class RowDemo:
+    folder: Path
+    model: Path
+    replayed: Replayed
+
+    @property
+    def summary(self) -> list[str]:
+        score, folder = self.replayed.score, self.folder
+        return [
+            f"A drawn row of {score.targets} top buds at {KM_PER_H} km/h, seen by a model that knows only drawings.",
+            f"{score.hits} were cut once, within 10 mm along and across the row and 20 mm in height.",
+            f"Off target: {score.off_target}. Missed: {score.missed}. Cut twice: {score.doubled}. "
+            f"False commands: {score.false_commands}.",
+            f"Video: {folder / 'tracks.mp4'}",
+            f"Command log: {folder / 'commands.csv'}",
+            "To see what a controller would be sent:",
+            f'  cottoneye track "{folder / _ROW}" --model "{self.model}" '
+            f'--rig "{folder / _RIG}" --mm-per-s 833 --port -',
+        ]
+
+
+def demo_row(out: StrPath | None = None, overwrite: bool = False, progress: Progress = silent) -> RowDemo:
+    """Write the drawn video, the rig file, and all that `track` writes, and score the cuts against the truth."""
+    folder = output_folder(out, "demo-row", [*RESULTS, _RIG, _ROW], overwrite)
+    write_example_rig("topper", folder / _RIG, overwrite)
+    rehearsal = Rehearsal(load_rig(folder / _RIG), KM_PER_H, PLANTS)
+    fps = rehearsal.rig.camera.frames_per_s
+    with (
+        TrackLog(folder, rehearsal.detector.classes, rehearsal.tracker, commands=True, fps=fps, live=False) as record,
+        VideoWriter(folder / _ROW, fps) as plain,
+    ):
+        for number, (frame, tracks, decisions) in enumerate(rehearsal, 1):
+            record.add_decisions(decisions)
+            record.add_frame(frame, tracks, rehearsal.scheduler.heights_mm)
+            plain.write(frame.image)
+            progress("Driving along the row", number, rehearsal.frame_count)
+    return RowDemo(folder, ROW_MODEL, rehearsal.result())
