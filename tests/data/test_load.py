@@ -137,6 +137,13 @@ def test_each_labelimg_folder_has_its_own_class_order(case):
     assert summary(folder)["seed_b.jpg"][1] == ["undamaged", "seriously damaged"]
 
 
+def test_classes_that_labelimg_renumbered_are_not_misread(case):
+    folder = case("yolo_names_list")
+    (folder / "labels/val/classes.txt").write_text("undamaged\nseriously damaged\n")
+    with pytest.raises(InputError, match=r"classes\.txt:2: 'seriously damaged' is class 1 here, but 2"):
+        load_dataset(folder)
+
+
 def test_every_bad_row_is_found(case):
     folder = case("yolo_names_list")
     rows = ["0 .5 .5 .2", "0 nan .5 .2 .2", "1.5 .5 .5 .2 .2", "0 .5 .5 0 .2", "0, .5, .5, .2, .2, 0.9 # sure"]

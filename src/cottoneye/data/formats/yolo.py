@@ -63,6 +63,10 @@ def read(reading: Reading, configs: list[Path]) -> None:
                             _box(values[:5] if config and config.has_keypoints else values, names, label, line)
                         )
         reading.add(photo, found, label, split, in_fractions=True)
+    if config:
+        for place in {label.parent for label in labels.values()}:
+            with reading.noting():
+                _compare_names(place / "classes.txt", config.names)
     for part in ("train", "val"):
         photos = [photo for photo, split in listed if split == part]
         # One photo may well be empty, but a whole part of them means that the labels are somewhere else.
@@ -86,6 +90,15 @@ def write(dataset: Dataset) -> None:
     settings: dict[str, object] = {split: f"images/{split}" for split in splits if dataset.part(split)}
     settings["names"] = dict(enumerate(dataset.classes))
     write_text(root / "data.yaml", yaml.safe_dump(settings, allow_unicode=True, sort_keys=False, width=1000))
+
+
+def _compare_names(path: Path, names: dict[int, str]) -> None:
+    """labelImg numbers the classes its own way when it saves, and records that only in classes.txt."""
+    numbers = {name: index for index, name in names.items()}
+    for index, name in read_class_file(path).items() if path.is_file() else ():
+        if numbers.get(name, index) != index:
+            problem = f"{name!r} is class {index} here, but {numbers[name]} in the YAML file. Correct the wrong one"
+            raise Fault("bad_class_name", problem, path, index + 1)
 
 
 def _values(text: str, path: Path, line: int) -> list[float]:
