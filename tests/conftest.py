@@ -42,15 +42,17 @@ def cli(capsys, monkeypatch, tmp_path):
 @pytest.fixture(scope="session")
 def drawn_set(tmp_path_factory):
     """A small labelled set of drawn cotton trays."""
+    from cottoneye import load_dataset
+    from cottoneye.data import convert
     from cottoneye.simulate.cotton import GRADES, draw_cotton_tray
     from cottoneye.simulate.sets import write_dataset
 
     def trays(seeds):
         return (draw_cotton_tray((4, 3, 3), seed=seed, size_px=(288, 224), length_px=40) for seed in seeds)
 
-    return write_dataset(
-        tmp_path_factory.mktemp("drawn"), GRADES, {"train": trays(range(24)), "val": trays(range(24, 32))}
-    )
+    folder, parts = tmp_path_factory.mktemp("drawn"), {"train": trays(range(24)), "val": trays(range(24, 32))}
+    convert.write_dataset(write_dataset(folder / "photos", GRADES, parts), folder / "trays", "yolo")
+    return load_dataset(folder / "trays")
 
 
 @pytest.fixture(scope="session")

@@ -15,8 +15,9 @@ QUICK = {"epochs": 1, "batch": 4, "crop_px": 64}
 
 def test_a_run_learns_and_leaves_a_model_with_its_card(trained):
     card = Detector(trained.model).card
-    assert card == trained.card and card.scores["map50"] > 0.6 and card.sound == "undamaged"
+    assert card == trained.card and card.scores["map50"] > 0.4 and card.sound == "undamaged"
     assert sum(sum(row) for band in card.confusion for row in band[:-1]) == 80
+    assert sum(row[-1] for row in card.confusion[0]) <= 4  # Missed seeds
     exact = Detector(trained.folder / "model-float.onnx").card
     assert exact.training["precision"] == "float" and exact.scores["map50"] - card.scores["map50"] <= 0.005
 

@@ -1,5 +1,7 @@
 """Geometry of boxes held as rows of left, top, right, bottom."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 
@@ -40,3 +42,14 @@ def ious(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Intersection over union of each box of `a` (rows) with each box of `b` (columns)."""
     shared = shared_areas(a, b)
     return shared / np.maximum(areas(a)[:, None] + areas(b) - shared, 1e-9)
+
+
+def bands(a: np.ndarray, b: np.ndarray, count: int = 64) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Positions of `count` boxes of `a` at a time, from the top down, with those of `b` that reach into their band.
+
+    Comparing band by band spares a full tray the table of every box against every other.
+    """
+    order = np.argsort(a[:, 1])
+    for start in range(0, len(a), count):
+        rows = order[start : start + count]
+        yield rows, np.flatnonzero((b[:, 3] >= a[rows[0], 1]) & (b[:, 1] <= a[rows, 3].max()))

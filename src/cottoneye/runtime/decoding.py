@@ -20,7 +20,6 @@ OVERLAP = 0.5
 
 MAX_LOG_SIZE = 6.0
 _VOTING_CONFIDENCE = 0.1
-_STRIP = 48  # Voting strip by strip keeps the cost for a full tray in proportion to its seeds.
 
 
 @lru_cache(maxsize=16)
@@ -59,12 +58,9 @@ def suppress(found: Detections, overlap: float = OVERLAP, confidence: float = 0)
 def _vote(kept: Detections, voters: Detections, overlap: float) -> Detections:
     """Move each box to the weighted mean of those that it suppressed, which is steadier than any one of them."""
     xyxy = kept.xyxy.copy()
-    downwards = np.argsort(xyxy[:, 1])
-    for start in range(0, len(kept), _STRIP):
-        strip = downwards[start : start + _STRIP]
-        near = (voters.xyxy[:, 3] >= xyxy[strip[0], 1]) & (voters.xyxy[:, 1] <= xyxy[strip, 3].max())
-        weights = (boxes.ious(xyxy[strip], voters.xyxy[near]) > overlap) * voters.confidence[near] ** 2
-        xyxy[strip] = weights @ voters.xyxy[near] / (weights.sum(1, keepdims=True) + 1e-30)
+    for rows, near in boxes.bands(kept.xyxy, voters.xyxy):
+        weights = (boxes.ious(kept.xyxy[rows], voters.xyxy[near]) > overlap) * voters.confidence[near] ** 2
+        xyxy[rows] = weights @ voters.xyxy[near] / (weights.sum(1, keepdims=True) + 1e-30)
     return kept.with_boxes(xyxy)
 
 

@@ -12,6 +12,7 @@ from cottoneye.networks.network import Network
 _WARM_UP = 0.015  # The paper recipes' 3 of 200 epochs.
 _FINAL_RATE = 0.01
 _MUON_DECAY = 0.03
+_MAX_ROWS = 128  # Orthogonalising costs the cube of the rows, so wider layers are taken in blocks.
 
 
 def _orthogonalise(updates: Tensor) -> Tensor:
@@ -19,8 +20,11 @@ def _orthogonalise(updates: Tensor) -> Tensor:
 
     The steps run on the small Gram matrix, which is cheap enough in float32 for processors without bf16.
     """
-    if updates.shape[1] > updates.shape[2]:
+    count, rows, columns = updates.shape
+    if rows > columns:
         return _orthogonalise(updates.mT).mT
+    if rows > _MAX_ROWS and rows % 2 == 0:
+        return _orthogonalise(updates.reshape(2 * count, rows // 2, columns)).reshape(updates.shape)
     updates = updates / (updates.norm(dim=(1, 2), keepdim=True) + 1e-12)
     gram = updates @ updates.mT
     gram.diagonal(dim1=1, dim2=2).add_(1e-6)  # Rounding must not leave a negative eigenvalue, which would blow up.

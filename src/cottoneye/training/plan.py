@@ -14,7 +14,7 @@ from cottoneye.runtime.tiling import whole_strides
 from cottoneye.training.recipe import Recipe
 
 # Smaller objects than this are found less well, and larger ones cost time without showing more.
-_MEDIAN_OBJECT_PX = (18, 48)
+_MEDIAN_OBJECT_PX = (18, 56)
 _SMALL_OBJECT_PX, _LARGE_OBJECT_PX = 10, 224
 _CROP_PX = 256
 _SURROUNDINGS_PX = 64
