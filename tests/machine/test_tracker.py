@@ -108,3 +108,15 @@ def test_any_boxes_give_finite_tracks_with_distinct_ids(frames):
         tracks = tracker.update(Detections(xyxy), time)
         assert np.isfinite(tracks.xyxy).all()
         assert len(set(tracks.tracker_id)) == len(tracks)
+
+
+def test_false_boxes_make_no_tracks_and_do_not_steal_a_hidden_one():
+    rng, tracker = np.random.default_rng(0), Tracker()
+    for frame in range(400):
+        found = [rng.uniform(0, (1280, 720))] if frame % 3 else []
+        centre = [25 * (frame - 300), 300]
+        found += [centre] if 300 < frame < 315 or 330 < frame < 350 else []
+        tracks = tracker.update(at(found, size=20), frame / 30)
+        if 305 < frame < 350:
+            assert np.allclose(boxes.centres(tracks.xyxy), [centre], atol=10)
+    assert tracker.counts == {0: 1}

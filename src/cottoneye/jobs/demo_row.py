@@ -1,17 +1,21 @@
 """`demo --row`: the example topper over a drawn cotton row, from pixels to cuts."""
 
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from cottoneye.core.files import StrPath, output_folder
 from cottoneye.core.progress import Progress, silent
+from cottoneye.data.convert import write_dataset
 from cottoneye.jobs.replay import ROW_MODEL, Rehearsal, Replayed
 from cottoneye.jobs.track_log import RESULTS, TrackLog
 from cottoneye.machine.rig import load_rig, write_example_rig
 from cottoneye.media.recording import VideoWriter
+from cottoneye.simulate import sets
+from cottoneye.simulate.row import CLASSES, draw_row_photos
 
-PLANTS, KM_PER_H = 30, 3
-_RIG, _ROW = "rig.toml", "row.mp4"
+PLANTS, KM_PER_H, PHOTOS = 30, 3, 20
+_RIG, _ROW, _PHOTOS = "rig.toml", "row.mp4", "photos"
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,14 @@ class RowDemo:
             "To see what a controller would be sent:",
             f'  cottoneye track "{folder / _ROW}" --model "{self.model}" '
             f'--rig "{folder / _RIG}" --mm-per-s 833 --port -',
+            "To score the model on each class of bud:",
+            f'  cottoneye eval "{folder / _PHOTOS}" --model "{self.model}"',
         ]
 
 
 def demo_row(out: StrPath | None = None, overwrite: bool = False, progress: Progress = silent) -> RowDemo:
-    """Write the drawn video, the rig file, and all that `track` writes, and score the cuts against the truth."""
-    folder = output_folder(out, "demo-row", [*RESULTS, _RIG, _ROW], overwrite)
+    """Score the cuts against the truth, and write what `track` does, the rig file, the video and labelled photos."""
+    folder = output_folder(out, "demo-row", [*RESULTS, _RIG, _ROW, _PHOTOS], overwrite)
     write_example_rig("topper", folder / _RIG, overwrite)
     rehearsal = Rehearsal(load_rig(folder / _RIG), KM_PER_H, PLANTS)
     fps = rehearsal.rig.camera.frames_per_s
@@ -51,4 +57,7 @@ def demo_row(out: StrPath | None = None, overwrite: bool = False, progress: Prog
             record.add_frame(frame, tracks, rehearsal.scheduler.heights_mm)
             plain.write(frame.image)
             progress("Driving along the row", number, rehearsal.frame_count)
+    with tempfile.TemporaryDirectory() as scratch:  # The model learned from the photos of seeds 0 and 1.
+        photos = sets.write_dataset(Path(scratch), CLASSES, {"val": draw_row_photos(PHOTOS, seed=2)})
+        write_dataset(photos, folder / _PHOTOS, "yolo")
     return RowDemo(folder, ROW_MODEL, rehearsal.result())

@@ -1,8 +1,9 @@
 """`rig replay`: rehearse a rig file against a drawn row or belt, whose truth is known."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -18,8 +19,9 @@ from cottoneye.machine.tracker import Tracker
 from cottoneye.media.video import Frame
 from cottoneye.runtime.detector import Detector
 from cottoneye.simulate.belt import SEED_LENGTH_MM, draw_belt
+from cottoneye.simulate.cotton import GRADES
 from cottoneye.simulate.drive import SPEED_READINGS_PER_S, Drive, Score, score
-from cottoneye.simulate.row import Row, draw_row
+from cottoneye.simulate.row import CLASSES, Row, draw_row
 from cottoneye.simulate.scene import Camera
 
 MODELS = Path(__file__).parents[1] / "models"
@@ -27,8 +29,10 @@ ROW_MODEL = MODELS / "drawn-row.onnx"
 MM_PER_S_PER_KM_PER_H = 1e6 / 3600
 COMPUTE_S = 0.015
 """The time allowed from a frame's arrival to its commands, so that a replay gives the same on any computer."""
-MAX_COUNT = 10_000
+MAX_COUNT = 2000
 _TURNS = {"up": cv2.ROTATE_90_CLOCKWISE, "right": cv2.ROTATE_180, "down": cv2.ROTATE_90_COUNTERCLOCKWISE}
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -65,8 +69,13 @@ class Rehearsal:
         # The bundled models are told how large the drawn objects are, as a search would cost the first ones.
         path, size_mm = (MODELS / "drawn-cotton.onnx", 0.82 * SEED_LENGTH_MM) if on_belt else (ROW_MODEL, 24.5)
         self.detector = Detector(path)
-        size_px_now = size_mm * camera.focal_px / (camera.height_mm - (lowest_mm + highest_mm) / 2)
-        self.detector.scale = 2 ** (round(2 * np.log2(self.detector.card.object_px[1] / size_px_now)) / 2)
+        target_px = size_mm * camera.focal_px / (camera.height_mm - (lowest_mm + highest_mm) / 2)
+        if not 8 <= target_px <= 300:
+            raise InputError(
+                f"with this camera's height and focal length a target is {target_px:.0f} px across, "
+                "and a replay needs 8 to 300. Check both"
+            )
+        self.detector.scale = 2 ** (round(2 * np.log2(self.detector.card.object_px[1] / target_px)) / 2)
         self.tracker, self.scheduler = Tracker(), Scheduler(self.rig, self.detector.classes)
 
         length_mm = max(thing.along_mm for thing in self.scene.targets) + rig.tool.distance_mm + 100
@@ -128,6 +137,10 @@ def replay(
         raise InputError(
             f"the count must be from 1 to {MAX_COUNT:,}, the seed 0 or more, and the speed error within 50%"
         )
+    drawn, wanted = (CLASSES, CLASSES) if rig.targets.height_mm is None else (GRADES, GRADES[1:])
+    if not set(rig.targets.classes) <= set(drawn):
+        log.info("The drawings do not have the rig's classes, so the replay acts on: %s", ", ".join(wanted))
+        rig = replace(rig, targets=replace(rig.targets, classes=wanted))
     usual = 3 if rig.speed.mm_per_s == "live" else round(rig.speed.mm_per_s / MM_PER_S_PER_KM_PER_H, 3)
     results = []
     for speed in km_per_h or [usual, round(2 * usual, 3), round(3 * usual, 3)]:

@@ -68,7 +68,8 @@ def track(
         log.warning("This model has seen only drawings. Use it to test the controller, never on a crop")
 
     with ExitStack() as closing:
-        video = closing.enter_context(source if isinstance(source, Video) else read_video(source))
+        mode = (rig.camera.frame_px[0], rig.camera.frame_px[1], rig.camera.frames_per_s) if rig else None
+        video = closing.enter_context(source if isinstance(source, Video) else read_video(source, mode))
         refuse_own_output([Path(video.name)], [result.folder / name for name in RESULTS])
         frames = _checked_frames(video, rig)
         if not (first := next(frames, None)):

@@ -109,7 +109,7 @@ class TrackLog:
 
     def _paint(self, frame: Frame, tracks: Detections, heights_mm: Mapping[int, float], captions: list[str]) -> None:
         assert self._video and tracks.tracker_id is not None
-        labels = [f"#{i} {heights_mm[i]:.0f} mm" if i in heights_mm else f"#{i}" for i in tracks.tracker_id.tolist()]
+        labels = [f"#{i}: {heights_mm[i]:.0f} mm" if i in heights_mm else f"#{i}" for i in tracks.tracker_id.tolist()]
         image = draw_detections(frame.image, tracks, self._classes, labels)
         line_px = max(len(image) // 28, 14)
         for row, caption in enumerate(filter(None, captions), 1):

@@ -24,6 +24,8 @@ WARP_SHARE, WARP_TRUST, WARP_LASTS_S = 0.5, 0.4, 1.0
 """The warp's jolts as a share of the shift's, how much of each carries on, and for how long."""
 NEWCOMERS = 2e-4
 """Density of new and false boxes of a like shape, per square size, which a match has to beat."""
+CLOSE, QUORUM = 0.5, 4
+"""A match is no accident if it is this near to its prediction, or to a shift on which this many agree."""
 VOTERS, BALLOTS = 12, 48
 """How many tracks, and pairs of them with a box, decide the shared shift."""
 
@@ -35,7 +37,7 @@ class Motion:
         self.sides = np.empty((0, 2))
         self._state = np.empty((0, 2, 3))
         self._covariance = np.empty((0, 2, 3, 3))
-        self._velocity = np.zeros(2)
+        self._velocity, self._proven_velocity = np.zeros(2), np.zeros(2)
         self._velocity_variance = 0.0
         self._warp = np.zeros((2, 4))
         self._blind_s = 0.0
@@ -63,16 +65,22 @@ class Motion:
         self._state, self._covariance, self.sides = self._state[mask], self._covariance[mask], self.sides[mask]
 
     def step(
-        self, centres: np.ndarray, sides: np.ndarray, step_s: float, view: np.ndarray, odds: np.ndarray, adrift: bool
-    ) -> tuple[np.ndarray, np.ndarray, bool]:
+        self,
+        centres: np.ndarray,
+        sides: np.ndarray,
+        step_s: float,
+        view: np.ndarray,
+        odds: np.ndarray,
+        trusted: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Advance by `step_s` and take in the boxes of a frame, whose own box is `view`.
 
-        `odds` holds each track's odds of being seen. When `adrift`, no track vouches for the shared velocity, so any
-        shift is taken sooner than none. Returns the matched tracks, their boxes, and whether it took such a guess.
+        `odds` holds each track's odds of being seen. The `trusted` ones vouch for the shared velocity; with none, any
+        shift is taken sooner than no match. Returns the matched tracks, their boxes, and which matches are no accident.
         """
-        tracks = boxes = np.empty(0, int)
+        tracks, boxes, close = np.empty(0, int), np.empty(0, int), np.empty(0, bool)
         if not len(self.sides):
-            return tracks, boxes, False
+            return tracks, boxes, close
         area = float(self.sides.prod(1) @ odds / odds.sum())
         x, y = ((2 * self.centres.clip(view[:2], view[2:]) - view[:2] - view[2:]) / (view[2:] - view[:2]).max()).T
         # These terms span the flow of a plane under any small motion of the camera, but for a slight one in y².
@@ -80,7 +88,6 @@ class Motion:
         self._predict(step_s, area, terms)
         shift = self._velocity * step_s
         jolt = JOLT**2 * area + JOLT_SHARE**2 * float(shift @ shift) + self._velocity_variance * step_s**2
-        guessed = False
         if len(centres):
             # From here on the axes are image axis, track and box.
             gaps = centres.T.copy()[:, None] - self.centres.T.copy()[..., None]
@@ -92,23 +99,32 @@ class Motion:
             prior = like * (odds * self.sides.prod(1) / NEWCOMERS)[:, None]
 
             crowding = len(centres) / (view[2:] - view[:2]).prod()
-            surprise, guessed = _vote(gaps, variance, prior, like / crowding, odds, jolt, adrift)
+            fallback = None if trusted.any() else (self._proven_velocity - self._velocity) * step_s
+            surprise = _vote(gaps, variance, prior, like / crowding, odds, trusted, jolt, fallback)
             gaps -= (self._state[..., 1] * surprise).T[..., None]
             variance += BOX_NOISE**2 * area + (GAIN_SPREAD * surprise[:, None, None]) ** 2
             worth = np.log(np.maximum(prior * _density(gaps, variance), 1))
             tracks, boxes = linear_sum_assignment(worth, maximize=True)
             tracks, boxes = (index[worth[tracks, boxes] > 0] for index in (tracks, boxes))
         if len(tracks):
+            near = CLOSE**2 * sides[boxes].prod(1)
+            close = ((centres[boxes] - self.centres[tracks]) ** 2).sum(1) < near
+            if (agreed := (gaps[:, tracks, boxes] ** 2).sum(0) < near).sum() >= QUORUM:
+                close |= agreed
             self._resize(tracks, sides[boxes])
             noise = (BOX_NOISE * sides[boxes]) ** 2
             self._correct_shared(tracks, centres[boxes], noise, terms, surprise, jolt, step_s, area)
             self._correct_each(tracks, centres[boxes], noise)
+            if close.any():
+                self._proven_velocity = self._velocity.copy()
+            elif not trusted.any():
+                self._warp[:] = 0
             self._blind_s = 0.0
         else:
             # An error in the velocity adds up for as long as nothing is seen.
             self._covariance[..., 0, 0] += self._velocity_variance * step_s * (2 * self._blind_s + step_s)
             self._blind_s += step_s
-        return tracks, boxes, guessed
+        return tracks, boxes, close
 
     def _move(self, shift: np.ndarray, warped: np.ndarray, step_s: float = 0.0) -> None:
         change = np.array([[[1, part, step_s], [0, 1, 0], [0, 0, np.exp(-step_s / DRIFT_LASTS_S)]] for part in shift])
@@ -157,6 +173,7 @@ class Motion:
             explained = (fit * design).sum(1)
         surprise, warp = fit[:, 0, 0], fit[:, 1:, 0]
         self._move(surprise, warp @ terms)
+        step_s += self._blind_s  # The surprise has built up since anything was last seen.
         if step_s == 0:
             return
         self._warp += WARP_TRUST * warp / step_s
@@ -185,18 +202,22 @@ def _vote(
     prior: np.ndarray,
     rarity: np.ndarray,
     odds: np.ndarray,
+    trusted: np.ndarray,
     jolt: float,
-    adrift: bool,
-) -> tuple[np.ndarray, bool]:
-    """The change to the expected shift on which the best-known tracks agree, and whether it is a mere guess.
+    fallback: np.ndarray | None,
+) -> np.ndarray:
+    """The change to the expected shift on which the best-known tracks agree.
 
     Each pair of a track and a box proposes a shift, and is backed by the other pairs that propose nearly the same,
-    as far as their `rarity` makes that more than chance.
+    as far as their `rarity` makes that more than chance. With a `fallback`, the expected shift is only a guess: the
+    best proposal is then taken however poor it is, and those near the fallback are as likely.
     """
     voters = np.argsort(-odds / variance.sum(0)[:, 0], kind="stable")[:VOTERS]
     gaps, prior, variance = gaps[:, voters], prior[voters], variance[:, voters]
     alone = prior * _density(gaps, variance + jolt, freedom=2)
-    chosen = np.argsort(-alone, axis=None)[: BALLOTS * (VOTERS if adrift else 1)]
+    if fallback is not None:
+        alone += prior * _density(gaps - fallback[:, None, None], variance + jolt, freedom=2)
+    chosen = np.argsort(-alone, axis=None)[: BALLOTS * (1 if fallback is None else VOTERS)]
     voter, box = np.unravel_index(chosen, alone.shape)
     shifts, variance = gaps[:, voter, box].copy(), variance[:, voter, 0].copy()
 
@@ -205,14 +226,16 @@ def _vote(
     backing = np.log((rarity[voters[voter], box] * _density(shifts[:, None] - shifts[..., None], spread)).clip(1, 50))
     backing[(voter[:, None] == voter) | (box[:, None] == box)] = 0
     scores = np.log(alone[voter, box]) + backing.sum(1)
+    if fallback is None:  # Two false boxes must not drag the hidden tracks along.
+        scores[~trusted[voters[voter]] & ((backing > 0).sum(1) < 2)] = 0
     best = scores.argmax()
     start = shifts[:, best]
     if scores[best] <= 0:
-        return (start, True) if adrift else (np.zeros(2), False)
+        return np.zeros(2) if fallback is None else start
     backing[best, best] = 1
     weights = (backing[best] > 0) / variance
     weights /= 1 + (weights * (shifts - start[:, None]) ** 2).sum(0) / 8
-    return (weights * shifts).sum(1) / (weights.sum(1) + 1 / (jolt + start @ start)), False
+    return (weights * shifts).sum(1) / (weights.sum(1) + 1 / (jolt + start @ start))
 
 
 def _density(gaps: np.ndarray, variance: np.ndarray, freedom: int = 8) -> np.ndarray:

@@ -91,8 +91,8 @@ class Tracker:
 
         odds = np.where(unseen_s == 0, SEEN_ODDS, HIDDEN_ODDS / (1 + unseen_s))
         odds[~confirmed] *= TENTATIVE_SHARE
-        adrift = not (confirmed & (unseen_s < self.hidden_s)).any()
-        matched, matches, guessed = self._motion.step(centres, sides, step_s, self._view.xyxy, odds, adrift)
+        trusted = confirmed & (unseen_s < self.hidden_s)
+        matched, matches, close = self._motion.step(centres, sides, step_s, self._view.xyxy, odds, trusted)
 
         owners = np.full(len(found), -1)
         owners[matches] = matched
@@ -102,9 +102,9 @@ class Tracker:
             self._motion.add(centres[new], sides[new])
         sightings = zip(owners.tolist(), xyxy.tolist(), found.class_id.tolist(), found.confidence.tolist(), strict=True)
         for owner, box, class_id, confidence in sightings:
-            track = self.tracks[owner]
-            track.see(time, box, class_id, confidence)
-            if not track.id and track.frames >= CONFIRMING_FRAMES and not guessed:
+            self.tracks[owner].see(time, box, class_id, confidence)
+        for owner in matched[close & ~confirmed[matched]].tolist():
+            if (track := self.tracks[owner]).frames >= CONFIRMING_FRAMES:
                 track.id = self._last_id = self._last_id + 1
 
         places = boxes.from_centres(self._motion.centres, self._motion.sides)

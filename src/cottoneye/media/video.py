@@ -29,6 +29,8 @@ VIDEO_SUFFIXES = frozenset(
 DEFAULT_FPS = 30.0
 
 Source = StrPath | int
+Mode = tuple[int, int, float]
+"""Width, height and frames per second."""
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +54,12 @@ def is_video(source: Source) -> bool:
     return not path.is_dir() and (is_live(source) or path.suffix.lower() in VIDEO_SUFFIXES)
 
 
-def read_video(source: Source) -> "VideoFile | LiveVideo":
-    """Open a video file, a camera (by its number, from 0) or a stream's URL, to iterate over its frames."""
-    return LiveVideo(str(source)) if is_live(source) else VideoFile(Path(str(source)))
+def read_video(source: Source, mode: Mode | None = None) -> "VideoFile | LiveVideo":
+    """Open a video file, a camera (by its number, from 0) or a stream's URL, to iterate over its frames.
+
+    A camera is asked for `mode`, and may give the nearest that it has.
+    """
+    return LiveVideo(str(source), mode) if is_live(source) else VideoFile(Path(str(source)))
 
 
 class Video(ABC):
@@ -174,12 +179,12 @@ class LiveVideo(Video):
     RETRY_S = 0.25
     CLOCK_DRIFT = 1e-3
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, mode: Mode | None = None) -> None:
         super().__init__()
         self.name = re.sub(r"(?<=://).*@|\?.*", "", source)
         self.origin_s = time.perf_counter()
         """A frame's time counts from this value of `time.perf_counter`."""
-        self._source = source
+        self._source, self._mode = source, mode
         self._changed = threading.Condition()
         self._newest: Frame | None = None
 
@@ -219,7 +224,13 @@ class LiveVideo(Video):
 
     def _open(self) -> cv2.VideoCapture:
         if "://" not in self._source:
-            return cv2.VideoCapture(int(self._source) if self._source.isdigit() else self._source)
+            camera = cv2.VideoCapture(int(self._source) if self._source.isdigit() else self._source)
+            if self._mode:
+                camera.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))  # Raw 720p gets 10 frames/s on USB 2.
+                names = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FPS
+                for name, value in zip(names, self._mode, strict=True):
+                    camera.set(name, value)
+            return camera
         settings = {
             cv2.CAP_PROP_OPEN_TIMEOUT_MSEC: int(self.OPEN_TIMEOUT_S * 1000),
             cv2.CAP_PROP_READ_TIMEOUT_MSEC: int(self.READ_TIMEOUT_S * 1000),

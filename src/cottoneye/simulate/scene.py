@@ -71,6 +71,7 @@ class Scene:
         self.targets = [thing for thing in things if thing.class_id is not None]
         self._things = sorted(things, key=lambda thing: thing.height_mm)
         self._places = np.array([[t.along_mm, t.across_mm, t.height_mm, t.radius_mm] for t in self._things]).T
+        self._nearest_mm = camera.height_mm - np.percentile(self._places[2], 90)
         self._sprites: dict[Thing, Sprite] = {}
         width, height = camera.size_px
         self._period_px = 2 * np.array(ground.shape[1::-1])
@@ -91,8 +92,7 @@ class Scene:
             below, above = _overlap(image, sprite.cover, corner)
             if (patch := image[below]).size:
                 cv2.add(cv2.multiply(patch, sprite.through[above], scale=1 / 255), sprite.colour[above], patch)
-        nearest_mm = camera.height_mm - np.percentile(self._places[2], 90)
-        smear_px = abs(speed_mm_per_s) * camera.exposure_s * camera.focal_px / nearest_mm
+        smear_px = abs(speed_mm_per_s) * camera.exposure_s * camera.focal_px / self._nearest_mm
         image = cv2.blur(image, (2 * round(smear_px / 2) + 1, 1))
         return cv2.add(image, self._grain[self._rng.integers(_GRAIN_SLACK_PX) :][:height], image)
 
