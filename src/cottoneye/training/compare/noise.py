@@ -1,0 +1,98 @@
+"""How much of a difference between two rows could be chance: by the choice of photos, and by the seed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from hotcoco import metrics
+from scipy import stats
+
+from cottoneye.core.detections import Detections
+from cottoneye.data.dataset import Sample
+from cottoneye.data.sources import evident_sources
+from cottoneye.metrics.coco import evaluated
+
+RESAMPLES = 500
+_TAILS = (0.025, 0.975)
+
+Interval = tuple[float, float]
+
+
+def draw_photos(samples: Sequence[Sample], resamples: int = RESAMPLES) -> np.ndarray:
+    """How often each resample (rows) holds each photo. Tiles or frames of one source are drawn together."""
+    source = np.arange(len(samples))
+    for group in evident_sources(samples):
+        source[group] = group[0]
+    sources, source = np.unique(source, return_inverse=True)
+    count = len(sources)
+    return np.random.default_rng(0).multinomial(count, [1 / count] * count, resamples)[:, source]
+
+
+def resampled_map(
+    samples: Sequence[Sample], found: Sequence[Detections], classes: int, draws: np.ndarray
+) -> np.ndarray:
+    """mAP50 and mAP50-95 (columns) of each resample. Boxes are matched once, as a match depends on its photo alone."""
+    entries = [entry for entry in evaluated(samples, found, classes).eval_imgs if entry]
+    labels = np.array([np.bincount(sample.labels.class_id, minlength=classes) for sample in samples])
+    labelled = draws @ labels
+    totals = np.zeros((len(draws), 2))
+    for class_id in np.flatnonzero(labels.any(0)):
+        own = [entry for entry in entries if entry["category_id"] == class_id and entry["dtScores"]]
+        if not own:
+            continue
+        photo = np.concatenate([[entry["image_id"]] * len(entry["dtScores"]) for entry in own])
+        confidence, right, ignored = (
+            np.concatenate([entry[field] for entry in own], -1) for field in ("dtScores", "dtMatched", "dtIgnore")
+        )
+        order = np.argsort(-confidence, kind="stable")
+        for resample in np.flatnonzero(labelled[:, class_id]):
+            drawn = order.repeat(draws[resample, photo[order]])
+            confidences, count = confidence[drawn], int(labelled[resample, class_id])
+            by_iou = [
+                metrics.average_precision(confidences, hits[drawn], count, crowds[drawn])
+                for hits, crowds in zip(right, ignored, strict=True)
+            ]
+            totals[resample] += by_iou[0], np.mean(by_iou)
+    return totals / np.maximum((labelled > 0).sum(1, keepdims=True), 1)
+
+
+def over_photos(resampled: np.ndarray, others: np.ndarray) -> Interval:
+    """The 95% interval of the difference of two rows' means. Each is runs × resamples, from the same draws."""
+    low, high = np.quantile(resampled.mean(0) - others.mean(0), _TAILS)
+    return float(low), float(high)
+
+
+def over_seeds(scores: Sequence[float], others: Sequence[float]) -> Interval | None:
+    """Welch's 95% interval of the difference of two rows' means, or None if either has a single run."""
+    if min(len(scores), len(others)) < 2:
+        return None
+    counts = np.array([len(scores), len(others)])
+    variances = np.array([np.var(scores, ddof=1), np.var(others, ddof=1)]) / counts
+    gap, reach = float(np.mean(scores) - np.mean(others)), 0.0
+    if variances.any():
+        freedom = variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()
+        reach = float(stats.t.ppf(_TAILS[1], freedom)) * math.sqrt(variances.sum())
+    return gap - reach, gap + reach
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`row` less `against`, in one score."""
+
+    row: str
+    against: str
+    score: str
+    gap: float
+    over_photos: Interval | None
+    """None if the photos all come from one source."""
+    over_seeds: Interval | None
+
+    @property
+    def verdict(self) -> str:
+        if any(interval and interval[0] <= 0 <= interval[1] for interval in (self.over_photos, self.over_seeds)):
+            return "within the noise"
+        if not self.over_photos:
+            return "too few photos to tell"
+        direction = "better" if self.gap > 0 else "worse"
+        return direction if self.over_seeds else f"{direction} in this run; the spread over seeds is unknown"
