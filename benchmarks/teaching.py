@@ -48,7 +48,8 @@ def main() -> None:
         accuracies.append(np.mean([right[truth == grade].mean() for grade in range(len(val))]))
         print(
             f"draw {draw}: {seconds:.1f} s, {peak_mb:.0f} MB; balanced accuracy {accuracies[-1]:.1%} on val, "
-            f"{json.loads(printed)['balanced_accuracy']:.1%} in its own check; {np.mean(lot.seeds['unlike'] > 0):.1%} unlike\n"
+            f"{json.loads(printed)['balanced_accuracy']:.1%} in its own check; "
+            f"{np.mean(lot.seeds['unlike'] > 0):.1%} unlike\n"
             f"  val is {np.mean(truth > 0):.1%} damaged. {result.headline.text()}",
             flush=True,
         )

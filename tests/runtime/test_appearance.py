@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from cottoneye.runtime.appearance import describe, other_ground, other_lighting, strangers, summarise
+from cottoneye.core.boxes import centres, from_centres
+from cottoneye.runtime.appearance import describe, other_ground, other_lighting, other_shape, strangers, summarise
 from cottoneye.simulate.cotton import draw_cotton_tray
 
 SIZE_PX = (480, 360)
@@ -43,3 +44,10 @@ def test_other_lighting_is_told(summary, gain):
 
 def test_another_ground_is_not_other_lighting(summary):
     assert judged(summary, ground=np.full((8, 8, 3), (90, 130, 190)))[1:] == (False, True)
+
+
+@pytest.mark.parametrize("counts", [(40, 0, 0), (0, 0, 40)])
+def test_a_crop_of_another_shape_is_told(summary, counts):
+    image, truth = draw_cotton_tray(counts, seed=9, size_px=SIZE_PX)
+    shapes = [truth.xyxy, *(from_centres(centres(truth.xyxy), np.array(sides)) for sides in ([30, 33], [12, 40]))]
+    assert [other_shape(summary, describe(image, xyxy)) for xyxy in shapes] == [False, True, True]

@@ -20,7 +20,7 @@ from cottoneye.seeds.copies import survey
 from cottoneye.seeds.numbering import in_reading_order
 from cottoneye.seeds.record import SEED, UNLIKE, Lot, ModelFacts, Photo, check_limit, grade_number
 from cottoneye.seeds.report import write_report, write_table
-from cottoneye.seeds.verdict import Assessment, Verdict, assess, replicate_photos
+from cottoneye.seeds.verdict import TRAY_SEEDS, Assessment, Verdict, assess, replicate_photos
 from cottoneye.seeds.wording import LANGUAGES, Language
 
 RESULTS = RECORD, TABLE, REPORT = "lot.json", "seeds.csv", "report.html"
@@ -218,6 +218,8 @@ def _compare_with_teaching(card: Card, seeds: np.ndarray, descriptions: np.ndarr
             continue
         if appearance.other_lighting(card.appearance, descriptions[own], seeds["called"][own]):
             seeds["unlike"][own] = UNLIKE.index("lighting")
+        elif own.sum() >= TRAY_SEEDS and appearance.other_shape(card.appearance, descriptions[own]):
+            seeds["unlike"][own] = UNLIKE.index("shape")
         elif appearance.other_ground(card.appearance, descriptions[own]):
             for number in numbers:
                 photos[number] = replace(photos[number], other_ground=True)

@@ -1,4 +1,4 @@
-"""Whether seeds look like those that a model learned from, judged by their colour and that of the ground.
+"""Whether seeds look like those that a model learned from, judged by their colour, shape and ground.
 
 Colours are held as logarithms, so that a change of lighting shifts seed and ground by the same amount.
 """
@@ -9,7 +9,7 @@ import numpy as np
 
 from cottoneye.core import boxes
 
-SEED, GROUND = slice(0, 3), slice(3, 6)
+SEED, GROUND, SHAPE = slice(0, 3), slice(3, 6), slice(6, 7)
 MAX_EXAMPLES = 400
 
 # One step of lightness, red against green and blue against green: about what differs between two ordinary photos.
@@ -24,14 +24,15 @@ _CORNERS = _GRID[np.hypot(*_GRID.T) > 0.62]
 
 
 def describe(image: np.ndarray, xyxy: np.ndarray) -> np.ndarray:
-    """For each box, the colour of its middle (the seed) and of its corners (the ground), in steps."""
+    """For each box, the colour in steps of its middle (the seed) and its corners (the ground), and how oblong it is."""
     last = np.array(image.shape[1::-1]) - 1
     colours = []
     for offsets in (_MIDDLE, _CORNERS):
         points = boxes.centres(xyxy)[:, None] + boxes.sides(xyxy)[:, None] * offsets
         x, y = np.moveaxis(points.astype(np.intp).clip(0, last), -1, 0)
         colours.append(np.log(np.median(image[y, x], axis=1) + _DARK_LEVEL) @ _FROM_RGB)
-    return np.hstack(colours).astype(np.float32)
+    oblong = np.abs(np.diff(np.log(boxes.sides(xyxy).clip(1))))
+    return np.hstack([*colours, oblong]).astype(np.float32)
 
 
 def summarise(descriptions: np.ndarray, class_id: np.ndarray) -> dict[str, Any]:
@@ -46,14 +47,28 @@ def summarise(descriptions: np.ndarray, class_id: np.ndarray) -> dict[str, Any]:
 
 def strangers(summary: dict[str, Any], descriptions: np.ndarray) -> np.ndarray:
     """Mark the seeds whose colour is that of no training example, whatever its class."""
-    return _far(np.array(summary["examples"])[:, SEED], descriptions[:, SEED])
+    examples = np.array(summary["examples"])[:, SEED]
+    # Sparse examples must reach further: the reach grows with the gaps between them.
+    gaps = np.sort(_distances(examples, examples), axis=1)[:, min(1, len(examples) - 1)]
+    return _distances(descriptions[:, SEED], examples).min(axis=1) > max(1.0, 1.5 * np.quantile(gaps, 0.95))
+
+
+def other_shape(summary: dict[str, Any], descriptions: np.ndarray) -> bool:
+    """Whether a tray's seeds are clearly longer, or clearly rounder, than those of every class.
+
+    A long seed that lies at a slant has a square box, so only the more oblong boxes tell.
+    """
+    examples, classes = np.array(summary["examples"])[:, SHAPE], np.array(summary["class_id"])
+    known = np.array([np.quantile(examples[classes == one], [0.75, 0.9], axis=0) for one in np.unique(classes)])
+    often, seldom = np.quantile(descriptions[:, SHAPE], [0.75, 0.9])
+    return bool(((often > 1.1 * known[:, 1].max(0) + 0.06) | (seldom < 0.8 * known[:, 0].min(0) - 0.05)).any())
 
 
 def other_ground(summary: dict[str, Any], descriptions: np.ndarray) -> bool:
     """Whether the ground of a tray differs from all but the odd one of the training examples."""
     examples = np.array(summary["examples"])[:, GROUND]
     distances = np.linalg.norm(examples - np.median(descriptions[:, GROUND], axis=0), axis=1)
-    return bool(np.quantile(distances, 0.03) > 1)
+    return bool(np.quantile(distances, 0.05) > 0.9)
 
 
 def other_lighting(summary: dict[str, Any], descriptions: np.ndarray, class_id: np.ndarray) -> bool:
@@ -67,15 +82,9 @@ def other_lighting(summary: dict[str, Any], descriptions: np.ndarray, class_id: 
     usual = np.tile(np.median(examples, axis=0), (len(descriptions), 1))
     for one in np.unique(classes):
         usual[class_id == one] = np.median(examples[classes == one], axis=0)
-    shift = np.median(descriptions - usual, axis=0)
-    ground_steps = np.linalg.norm(shift[GROUND])
-    return bool(shift[SEED] @ shift[GROUND] > ground_steps * max(0.5, 0.3 * ground_steps))
-
-
-def _far(examples: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    # Sparse examples must reach further: the reach grows with the gaps between them.
-    gaps = np.sort(_distances(examples, examples), axis=1)[:, min(1, len(examples) - 1)]
-    return _distances(colours, examples).min(axis=1) > max(1.0, 1.5 * np.quantile(gaps, 0.95))
+    seed_shift, ground_shift = (np.median(descriptions[:, part] - usual[:, part], axis=0) for part in (SEED, GROUND))
+    ground_steps = np.linalg.norm(ground_shift)
+    return bool(seed_shift @ ground_shift > ground_steps * max(0.5, 0.3 * ground_steps))
 
 
 def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -99,7 +99,7 @@ def _varied(rng: np.random.Generator, crop: np.ndarray) -> np.ndarray:
     lit = np.where((crop == PADDING_LEVEL).all(2, keepdims=True), crop, lit)
     coarse_px = min(CROP_PX, round(CROP_PX * rng.uniform(0.5, 1.5)))
     coarse = cv2.resize(lit, (coarse_px, coarse_px), interpolation=cv2.INTER_AREA)
-    start, end = rng.uniform(-3, 3, (2, 2)) + [[0], [CROP_PX]]
+    start, end = rng.uniform(-3, 3, 2), CROP_PX + rng.uniform(-3, 3, 2)
     transform = np.column_stack([np.diag((end - start) / coarse_px), start])
     return cv2.warpAffine(coarse, transform, (CROP_PX, CROP_PX), borderMode=cv2.BORDER_REPLICATE)
 

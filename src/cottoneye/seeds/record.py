@@ -18,7 +18,7 @@ from cottoneye.core.files import StrPath, write_json
 from cottoneye.data.formats.documents import read_json
 
 FORMAT_VERSION = 1
-UNLIKE = (None, "colour", "lighting")
+UNLIKE = (None, "colour", "lighting", "shape")
 """Why a seed is unlike those that the model learned from, by its code in `Lot.seeds`."""
 
 SEED = np.dtype(

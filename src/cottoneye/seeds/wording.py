@@ -90,6 +90,12 @@ TEXTS: dict[str, tuple[str, str]] = {
         "{seeds:,} 粒种子中有 {count:,} 粒与模型学习过的种子不同：种子和背景的颜色同时改变，可能是光照不同。"
         "请按教学时的条件重新拍摄，或复核这些种子。",
     ),
+    "unlike_shape": (
+        "{count:,} of {seeds:,} seeds are unlike those that the model learned from: their shape suggests another "
+        "crop. Teach a model on seeds like these, or review them.",
+        "{seeds:,} 粒种子中有 {count:,} 粒与模型学习过的种子不同：从形状看，可能是另一种作物。"
+        "请用同类种子重新教学，或复核这些种子。",
+    ),
     # What would settle an undecided lot.
     "review": ("Review the most doubtful seeds: {seeds:,} of them.", "复核最存疑的 {seeds:,} 粒种子。"),
     "more_seeds": ("Grade more seeds from the lot: about {seeds:,} more.", "从该批中再取约 {seeds:,} 粒种子进行分级。"),
