@@ -91,7 +91,7 @@ def _sgd(network: Network, rate: float) -> list[Optimizer]:
 
 
 OPTIMISERS: dict[str, tuple[Callable[[Network, float], list[Optimizer]], float]] = {
-    "muon": (_muon, 0.01),
+    "muon": (_muon, 0.02),
     "adamw": (lambda network, rate: [_adamw(list(network.parameters()), rate)], 0.003),
     "sgd": (_sgd, 0.01),
 }

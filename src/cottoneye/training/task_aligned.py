@@ -16,7 +16,7 @@ from cottoneye.training.targets import Targets
 _REACH = 2  # Only the 5 × 5 cells round an object's centre compete, so the cost does not grow with the image.
 _CELLS_PER_OBJECT = 10
 _MIN_SIDE_PX = 16  # A tinier box might hold no cell's centre.
-_BOX_GAIN = 2.0
+_BOX_GAIN = 2.5
 
 
 def _candidates(raw: list[Tensor], targets: Targets) -> tuple[Tensor, Tensor, Tensor, Tensor]:
