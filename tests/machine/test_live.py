@@ -41,6 +41,10 @@ def wait_until(condition, what):
     return result
 
 
+def rows_of(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
 def picture(time_s):
     """Bright squares that stand for buds 600 mm from the lens."""
     image = np.zeros((180, 320, 3), np.uint8)
@@ -190,16 +194,18 @@ def machine(camera, controller, rig, tmp_path):
     wait_until(lambda: controller.lines[-1][-1] == "ended", "the last line")
     numbers = [int(line[1]) for line in controller.lines]
     assert numbers == sorted(set(numbers))
-    state, fires = None, []
+    last_seen_s = {row["track"]: row["last_s"] for row in rows_of(tmp_path / "tracks.jsonl")}
+    state, troubled_s, fires = None, 0, []
     for line in controller.lines:
         if line[0] == "FIRE":
             assert state == "OK"
+            assert last_seen_s[int(line[8])] > troubled_s - LIMIT_S, "a target from before a fault was fired"
             fires.append(line)
         else:
-            state = line[0]
+            state, troubled_s = line[0], troubled_s if line[0] == "OK" else int(line[2]) / 1000
     assert len({line[8] for line in fires}) == len(fires)
     assert np.median([float(line[6]) for line in fires]) == pytest.approx(700, abs=60)
-    rows = [json.loads(line) for line in (tmp_path / "commands.jsonl").read_text(encoding="utf-8").splitlines()]
+    rows = rows_of(tmp_path / "commands.jsonl")
     assert {int(line[1]) for line in fires} <= {row["sequence"] for row in rows if row["outcome"] == "fire"}
     assert read_video(tmp_path / "tracks.mp4").frame_count > 10
 
@@ -209,10 +215,8 @@ def test_cutting_the_controller_blocks_no_frame_and_work_resumes(machine, contro
     controller.plugged, before = False, len(frames)
     wait_until(lambda: len(frames) > before + 25, "frames while the controller was away")
     controller.plugged = True
-    hello = controller.expect("HELLO")
-    fire = controller.expect("FIRE")
-    # What was due in the outage is gone: the first new target has to be measured, and then to reach the tool.
-    assert int(fire[2]) - int(hello[2]) > 200
+    wait_until(lambda: [line[0] for line in controller.lines].count("HELLO") > 1, "a new connection")
+    controller.expect("FIRE")
 
 
 @pytest.mark.parametrize("controller", ["socket"], indirect=True)

@@ -28,6 +28,7 @@ def test_a_file_from_notepad_reads_the_same(tmp_path, topper):
         ("latency_s = 0.12", "latency_s = 120", "from 0 to 2, not 120"),
         ("latency_s = 0.12", "latency_s = 0,12", "not valid TOML"),
         ("latency_s = 0.12", "latency_ms = 120", "Did you mean latency_s"),
+        ("latency_s = 0.12", "latency_s =\xa00.12", "no-break space"),
         ("[speed]", "[sped]", "Did you mean speed"),
         ("focal_px = 900", "focal_px = nan", "not nan"),
         ("focal_px = 900", 'focal_px = "900"', "must be a number"),

@@ -22,6 +22,10 @@ SPEED_WANDER = 1.0
 """How far the shared speed strays in a second, unless the boxes show more."""
 WARP_SHARE, WARP_TRUST, WARP_LASTS_S = 0.5, 0.4, 1.0
 """The warp's jolts as a share of the shift's, how much of each carries on, and for how long."""
+SEEN_ODDS, HIDDEN_ODDS, TENTATIVE_SHARE = 8.0, 0.7, 0.15
+"""The odds of finding an object that the last frame showed, or hid. Before it is confirmed they are a share of that."""
+TRUSTED_S = 1.0
+"""How long a confirmed track vouches for the shared velocity. With none, any shift is taken sooner than no match."""
 NEWCOMERS = 2e-4
 """Density of new and false boxes of a like shape, per square size, which a match has to beat."""
 CLOSE, QUORUM = 0.5, 4
@@ -40,7 +44,6 @@ class Motion:
         self._velocity, self._proven_velocity = np.zeros(2), np.zeros(2)
         self._velocity_variance = 0.0
         self._warp = np.zeros((2, 4))
-        self._blind_s = 0.0
 
     @property
     def centres(self) -> np.ndarray:
@@ -70,17 +73,21 @@ class Motion:
         sides: np.ndarray,
         step_s: float,
         view: np.ndarray,
-        odds: np.ndarray,
-        trusted: np.ndarray,
+        unseen_s: np.ndarray,
+        confirmed: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Advance by `step_s` and take in the boxes of a frame, whose own box is `view`.
 
-        `odds` holds each track's odds of being seen. The `trusted` ones vouch for the shared velocity; with none, any
-        shift is taken sooner than no match. Returns the matched tracks, their boxes, and which matches are no accident.
+        `unseen_s` is each track's age at the frame before. Returns the matched tracks, their boxes, and which of the
+        matches are no accident.
         """
         tracks, boxes, close = np.empty(0, int), np.empty(0, int), np.empty(0, bool)
         if not len(self.sides):
             return tracks, boxes, close
+        odds = np.where(unseen_s == 0, SEEN_ODDS, HIDDEN_ODDS / (1 + unseen_s)) * np.where(
+            confirmed, 1, TENTATIVE_SHARE
+        )
+        trusted = confirmed & (unseen_s < TRUSTED_S)
         area = float(self.sides.prod(1) @ odds / odds.sum())
         x, y = ((2 * self.centres.clip(view[:2], view[2:]) - view[:2] - view[2:]) / (view[2:] - view[:2]).max()).T
         # These terms span the flow of a plane under any small motion of the camera, but for a slight one in y².
@@ -113,17 +120,16 @@ class Motion:
                 close |= agreed
             self._resize(tracks, sides[boxes])
             noise = (BOX_NOISE * sides[boxes]) ** 2
-            self._correct_shared(tracks, centres[boxes], noise, terms, surprise, jolt, step_s, area)
+            since_s = step_s + unseen_s[tracks].min()  # The surprise has built up since then.
+            self._correct_shared(tracks, centres[boxes], noise, terms, surprise, jolt, since_s, area)
             self._correct_each(tracks, centres[boxes], noise)
             if close.any():
                 self._proven_velocity = self._velocity.copy()
             elif not trusted.any():
                 self._warp[:] = 0
-            self._blind_s = 0.0
         else:
             # An error in the velocity adds up for as long as nothing is seen.
-            self._covariance[..., 0, 0] += self._velocity_variance * step_s * (2 * self._blind_s + step_s)
-            self._blind_s += step_s
+            self._covariance[..., 0, 0] += self._velocity_variance * step_s * (2 * unseen_s[:, None] + step_s)
         return tracks, boxes, close
 
     def _move(self, shift: np.ndarray, warped: np.ndarray, step_s: float = 0.0) -> None:
@@ -173,7 +179,6 @@ class Motion:
             explained = (fit * design).sum(1)
         surprise, warp = fit[:, 0, 0], fit[:, 1:, 0]
         self._move(surprise, warp @ terms)
-        step_s += self._blind_s  # The surprise has built up since anything was last seen.
         if step_s == 0:
             return
         self._warp += WARP_TRUST * warp / step_s

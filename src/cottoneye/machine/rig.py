@@ -4,6 +4,7 @@ import difflib
 import itertools
 import re
 import tomllib
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass, fields, replace
 from pathlib import Path
@@ -149,9 +150,11 @@ class _RigFile:
         try:
             self.document = tomllib.loads(self._text)
         except (ValueError, RecursionError) as error:
-            line = re.search(r"at line (\d+)", str(error))
-            problem = f"this is not valid TOML: {error}. Write numbers as 0.12, with no unit, and text in plain quotes"
-            raise InputError(problem, path, int(line[1]) if line else None) from error
+            line = int(found[1]) if (found := re.search(r"at line (\d+)", str(error))) else None
+            advice = "Write numbers as 0.12, with no unit, and text in plain quotes"
+            if line and (odd := re.match(r"[^#]*?([^\0-\x7f])", self._text.split("\n")[line - 1])):
+                advice = f"The line holds a {unicodedata.name(odd[1], 'stray character').lower()}. {advice}"
+            raise InputError(f"this is not valid TOML: {error}. {advice}", path, line) from error
 
     def table(self, name: str, kind: Any) -> Any:
         table = self.document.get(name, {})

@@ -10,8 +10,6 @@ from cottoneye.core.detections import Detections
 from cottoneye.machine.motion import Motion
 
 CONFIRMING_FRAMES = 3
-SEEN_ODDS, HIDDEN_ODDS, TENTATIVE_SHARE = 8.0, 0.7, 0.15
-"""The odds of finding an object that the last frame showed, or hid. Before it is confirmed they are a share of that."""
 TENTATIVE_S = 0.25
 """How long an object that is not yet confirmed may go unseen."""
 LOST_DOUBT = 3.0
@@ -89,10 +87,7 @@ class Tracker:
         centres, sides = boxes.centres(xyxy), boxes.sides(xyxy)
         self._view.widen(xyxy, time)
 
-        odds = np.where(unseen_s == 0, SEEN_ODDS, HIDDEN_ODDS / (1 + unseen_s))
-        odds[~confirmed] *= TENTATIVE_SHARE
-        trusted = confirmed & (unseen_s < self.hidden_s)
-        matched, matches, close = self._motion.step(centres, sides, step_s, self._view.xyxy, odds, trusted)
+        matched, matches, close = self._motion.step(centres, sides, step_s, self._view.xyxy, unseen_s, confirmed)
 
         owners = np.full(len(found), -1)
         owners[matches] = matched
