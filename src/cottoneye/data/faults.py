@@ -1,9 +1,13 @@
 """What can be wrong with a labelled set."""
 
+from collections.abc import Callable
 from enum import IntEnum
 from pathlib import Path
 
 from cottoneye.core.errors import InputError
+
+Line = int | Callable[[], int] | None
+"""A line number, or a way to find it."""
 
 
 class Level(IntEnum):
@@ -18,9 +22,8 @@ class Level(IntEnum):
 class Fault(InputError):
     """A problem in one place. `cause` is a stable word for programs to match."""
 
-    def __init__(
-        self, cause: str, problem: str, path: Path, line: int | None = None, level: Level = Level.FATAL
-    ) -> None:
+    def __init__(self, cause: str, problem: str, path: Path, line: Line = None, level: Level = Level.FATAL) -> None:
+        line = line() if callable(line) else line
         super().__init__(problem, path, line)
         self.cause, self.level = cause, level
         self.args = cause, problem, path, line, level

@@ -11,7 +11,7 @@ from cottoneye.core.files import StrPath
 from cottoneye.data.dataset import Dataset, SourceFormat
 from cottoneye.data.faults import Fault, Level
 from cottoneye.data.formats import coco, cvat, labelme, voc, yolo
-from cottoneye.data.formats.documents import read_json, read_xml
+from cottoneye.data.formats.documents import XmlFile, read_json
 from cottoneye.data.formats.folder import Folder
 from cottoneye.data.formats.reading import Reading
 
@@ -101,7 +101,7 @@ def _recognise_folder(root: Path) -> tuple[Folder, SourceFormat, list[Path]]:
         raise Fault("ambiguous_set", f"there are labels in {listed}. Name a label file of the format to use", root)
     if not found:
         for path in folder.files(".json", ".xml")[:1]:  # It may be too damaged to recognise, and then this says how.
-            (read_json if path.suffix.lower() == ".json" else read_xml)(path)
+            (read_json if path.suffix.lower() == ".json" else XmlFile)(path)
         raise InputError(f"no labels were found in this folder. {_KNOWN}", root)
     return folder, *found.popitem()
 

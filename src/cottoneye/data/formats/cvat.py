@@ -1,10 +1,10 @@
 """CVAT for images 1.1: one XML file for the whole set."""
 
 from pathlib import Path
-from typing import Any
+from xml.etree.ElementTree import Element
 
-from cottoneye.data.faults import Fault, Level
-from cottoneye.data.formats.documents import number, read_xml
+from cottoneye.data.faults import Fault, Level, Line
+from cottoneye.data.formats.documents import XmlFile, number
 from cottoneye.data.formats.folder import split_named
 from cottoneye.data.formats.reading import Box, Reading, bounds, class_name, turned_bounds
 
@@ -12,36 +12,42 @@ from cottoneye.data.formats.reading import Box, Reading, bounds, class_name, tur
 def read(reading: Reading, labels: list[Path]) -> None:
     for path in labels:
         with reading.noting():
-            top = read_xml(path)
+            file = XmlFile(path)
+            top = file.top
             if top.find("track") is not None:
                 problem = "this is CVAT's video format. Export again as 'CVAT for images', with the images"
                 raise Fault("bad_structure", problem, path)
             listed = top.findall("meta//labels/label")
             reading.declare(
-                class_name(item.findtext("name"), path, item.line) for item in listed if item.findtext("type") != "tag"
+                class_name(item.findtext("name"), path, file.line(item))
+                for item in listed
+                if item.findtext("type") != "tag"
             )
             for image in top.findall("image"):
                 with reading.noting():
-                    _read_image(reading, image, path)
+                    _read_image(reading, image, file)
 
 
-def _read_image(reading: Reading, image: Any, path: Path) -> None:
+def _read_image(reading: Reading, image: Element, file: XmlFile) -> None:
+    path = file.path
     split = split_named(image.get("subset", "")) or reading.folder.split_of(path)
-    photo = reading.folder.photo_named(f"{image.get('subset', '')}/{image.get('name', '')}", path, split, image.line)
+    photo = reading.folder.photo_named(
+        f"{image.get('subset', '')}/{image.get('name', '')}", path, split, file.line(image)
+    )
     found = []
     for shape in image:
         if shape.tag != "tag":
             with reading.noting():
-                found.append(_box(shape, path))
-    width, height = (number(image.get(side) or 0, side, path, image.line) for side in ("width", "height"))
+                found.append(_box(shape, path, file.line(shape)))
+    width, height = (number(image.get(side) or 0, side, path, file.line(image)) for side in ("width", "height"))
     reading.add(photo, found, path, split or reading.folder.split_of(photo), (width, height))
 
 
-def _box(shape: Any, path: Path) -> Box:
+def _box(shape: Element, path: Path, line: Line) -> Box:
     def numbers(*keys: str) -> list[float]:
-        return [number(shape.get(key), key, path, shape.line) for key in keys]
+        return [number(shape.get(key), key, path, line) for key in keys]
 
-    degrees = number(shape.get("rotation", 0), "rotation", path, shape.line)
+    degrees = number(shape.get("rotation", 0), "rotation", path, line)
     if shape.tag == "box":
         left, top, right, bottom = numbers("xtl", "ytl", "xbr", "ybr")
         corners = turned_bounds((left, top, right, bottom), degrees)
@@ -53,8 +59,8 @@ def _box(shape: Any, path: Path) -> Box:
         corners = left, top, left + width, top + height
     elif shape.tag == "polygon":
         points = [point.partition(",")[::2] for point in shape.get("points", "").split(";")]
-        xs, ys = ([number(point[axis], "a point", path, shape.line) for point in points] for axis in (0, 1))
+        xs, ys = ([number(point[axis], "a point", path, line) for point in points] for axis in (0, 1))
         corners = bounds(xs, ys)
     else:
-        raise Fault("not_a_box", f"<{shape.tag}> outlines no object, so it is left out", path, shape.line, Level.NOTE)
-    return Box(class_name(shape.get("label"), path, shape.line), corners, shape.line)
+        raise Fault("not_a_box", f"<{shape.tag}> outlines no object, so it is left out", path, line, Level.NOTE)
+    return Box(class_name(shape.get("label"), path, line), corners, line)

@@ -4,6 +4,8 @@ import json
 import math
 import re
 import reprlib
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -12,7 +14,7 @@ from xml.parsers import expat
 import yaml
 
 from cottoneye.core.files import read_text
-from cottoneye.data.faults import Fault
+from cottoneye.data.faults import Fault, Line
 
 MAX_YAML_MB = 0.2
 MAX_TEXT_MB = 50
@@ -21,11 +23,8 @@ MAX_JSON_MB = 1000
 MAX_LINES = 1_000_000
 MAX_NESTING = 64
 
+_HARMLESS_XML_LENGTH = 100_000
 _TOO_DEEP = f"the file is nested past the limit of {MAX_NESTING} levels"
-
-
-class Element(ElementTree.Element):
-    line: int
 
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
@@ -50,40 +49,57 @@ def read_json(path: Path) -> Any:
         raise Fault("bad_number", "a number has thousands of digits", path) from error
 
 
-def read_xml(path: Path) -> Any:
-    """The root `Element`, with tags in lower case. Entity declarations are refused, as they can expand without end."""
-    whole = read_text(path, MAX_XML_MB)
-    text = whole.lstrip()
-    skipped = whole.count("\n", 0, len(whole) - len(text))
-    parser, builder = expat.ParserCreate(), ElementTree.TreeBuilder(element_factory=Element)
-    depth = 0
+class XmlFile:
+    """An XML file whose tags are in lower case. Entity declarations are refused, as they can expand without end."""
 
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal depth
-        depth += 1
-        element: Any = builder.start(tag.lower(), attributes)
-        element.line = parser.CurrentLineNumber + skipped
-        if depth > MAX_NESTING:
-            raise Fault("too_deep", _TOO_DEEP, path, element.line)
+    def __init__(self, path: Path) -> None:
+        whole = read_text(path, MAX_XML_MB)
+        self.path, self._text = path, whole.lstrip()
+        self._skipped = whole.count("\n", 0, len(whole) - len(self._text))
+        if len(whole) > _HARMLESS_XML_LENGTH or "<!DOCTYPE" in whole:
+            self._scan()
+        try:
+            self.top = ElementTree.fromstring(self._text)
+        except ElementTree.ParseError as error:
+            line, offset = error.position
+            problem = f"this is not valid XML: {expat.ErrorString(error.code)}, at column {offset + 1}"
+            raise Fault("bad_syntax", problem + _typing_hint(self._text, line), path, line + self._skipped) from error
+        for element in self.top.iter():
+            if not element.tag.islower():
+                element.tag = element.tag.lower()
 
-    def end(tag: str) -> None:
-        nonlocal depth
-        depth -= 1
-        builder.end(tag)
+    def line(self, element: ElementTree.Element) -> Line:
+        """Finding lines takes four times as long as parsing, so it is put off until a fault needs one."""
+        return lambda: self._lines[element]
 
-    def refuse(*_: object) -> None:
-        problem = "the file declares XML entities or attributes, which no labelling tool writes. Remove its DOCTYPE"
-        raise Fault("xml_entity", problem, path, parser.CurrentLineNumber + skipped)
+    @cached_property
+    def _lines(self) -> dict[ElementTree.Element, int]:
+        return dict(zip(self.top.iter(), self._scan(), strict=True))
 
-    parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
-    parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse
-    try:
-        parser.Parse(text, True)
-    except expat.ExpatError as error:
-        problem = f"this is not valid XML: {expat.ErrorString(error.code)}, at column {error.offset + 1}"
-        raise Fault("bad_syntax", problem + _typing_hint(text, error.lineno), path, error.lineno + skipped) from error
-    return builder.close()
+    def _scan(self) -> list[int]:
+        """The line of each element. Stops at anything that could blow up."""
+        parser, lines, depth = expat.ParserCreate(), [], 0
+
+        def start(*_: object) -> None:
+            nonlocal depth
+            depth += 1
+            lines.append(parser.CurrentLineNumber + self._skipped)
+            if depth > MAX_NESTING:
+                raise Fault("too_deep", _TOO_DEEP, self.path, lines[-1])
+
+        def end(_: str) -> None:
+            nonlocal depth
+            depth -= 1
+
+        def refuse(*_: object) -> None:
+            problem = "the file declares XML entities or attributes, which no labelling tool writes. Remove its DOCTYPE"
+            raise Fault("xml_entity", problem, self.path, parser.CurrentLineNumber + self._skipped)
+
+        parser.StartElementHandler, parser.EndElementHandler = start, end
+        parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse
+        with suppress(expat.ExpatError):  # The parse that follows stops at the same place, and reports it.
+            parser.Parse(self._text, True)
+        return lines
 
 
 def read_yaml(path: Path) -> yaml.Node | None:
@@ -106,7 +122,7 @@ def read_yaml(path: Path) -> yaml.Node | None:
         raise Fault("bad_syntax", "this is not valid YAML: it holds a control character", path) from error
 
 
-def number(value: Any, what: str, path: Path, line: int | None = None) -> float:
+def number(value: Any, what: str, path: Path, line: Line = None) -> float:
     """`value` as a finite number, whether it was written as one or as text."""
     try:
         if math.isfinite(result := float(value)):

@@ -9,7 +9,7 @@ from operator import eq
 from pathlib import Path
 
 from cottoneye.data.dataset import Split
-from cottoneye.data.faults import Fault, Level
+from cottoneye.data.faults import Fault, Level, Line
 from cottoneye.media.folders import list_files
 from cottoneye.media.images import IMAGE_SUFFIXES
 
@@ -86,12 +86,12 @@ class Folder:
             return self._choose(self._by_stem[fold(label.stem)], written, label, self.split_of(label))
         return self.photo_named(written or label.stem, label, self.split_of(label))
 
-    def photo_named(self, written: str, label: Path, split: Split | None, line: int | None = None) -> Path:
+    def photo_named(self, written: str, label: Path, split: Split | None, line: Line = None) -> Path:
         """The photo that a label file names, by a path that may be from another computer."""
         return self._choose(self._by_stem.get(photo_stem(written), []), written, label, split, line)
 
     def _choose(
-        self, candidates: list[Path], written: str, label: Path, split: Split | None, line: int | None = None
+        self, candidates: list[Path], written: str, label: Path, split: Split | None, line: Line = None
     ) -> Path:
         if split:
             candidates = [photo for photo in candidates if self.split_of(photo) in (split, None)]

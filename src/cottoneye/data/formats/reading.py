@@ -3,9 +3,8 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
 from cottoneye.data.dataset import Dataset, Sample, SourceFormat, Split
-from cottoneye.data.faults import Fault, Level
+from cottoneye.data.faults import Fault, Level, Line
 from cottoneye.data.formats.documents import read_lines, shown
 from cottoneye.data.formats.folder import Folder
 from cottoneye.media.images import image_size
@@ -31,7 +30,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 class Box(NamedTuple):
     name: str
     corners: Corners
-    line: int | None = None
+    line: Line = None
     crowd: bool = False
 
 
@@ -51,7 +50,7 @@ def turned_bounds(corners: Corners, degrees: float, round_: bool = False) -> Cor
     return x - a, y - b, x + a, y + b
 
 
-def class_name(value: Any, path: Path, line: int | None = None) -> str:
+def class_name(value: Any, path: Path, line: Line = None) -> str:
     """A name as typed, with stray spaces gone and accents in one encoding."""
     name = unicodedata.normalize("NFC", " ".join(str(value).split())) if isinstance(value, str | int) else ""
     if not name:
@@ -80,19 +79,12 @@ class Reading:
         self._samples: dict[Path, tuple[Sample, Path]] = {}
         self._also_train: list[Fault] = []
 
-    def report(self, level: Level, cause: str, problem: str, path: Path, line: int | None = None) -> None:
+    def report(self, level: Level, cause: str, problem: str, path: Path, line: Line = None) -> None:
         self.faults.append(Fault(cause, problem, path, line, level))
 
-    @contextmanager
-    def noting(self, cause: str = "unreadable_file") -> Iterator[None]:
+    def noting(self, cause: str = "unreadable_file") -> "_Noting":
         """Note an error in the block and carry on after it, so that one pass finds every fault."""
-        try:
-            yield
-        except Fault as fault:
-            fault.__cause__ = fault.__context__ = None
-            self.faults.append(fault.with_traceback(None))
-        except InputError as error:
-            self.report(Level.FATAL, cause, error.problem, Path(error.path or self.folder.root), error.line)
+        return _Noting(self.faults, cause, self.folder.root)
 
     def declare(self, names: Iterable[str]) -> None:
         """Give these classes the next numbers, unless they have one."""
@@ -152,7 +144,8 @@ class Reading:
         kept: dict[tuple, Box] = {}
         for name, (x0, y0, x1, y1), line, crowd in boxes:
             x0, y0, x1, y1 = x0 * scale[0], y0 * scale[1], x1 * scale[0], y1 * scale[1]
-            corners = max(x0, 0), max(y0, 0), min(x1, width), min(y1, height)
+            inside = x0 >= 0 and y0 >= 0 and x1 <= width and y1 <= height
+            corners = (x0, y0, x1, y1) if inside else (max(x0, 0), max(y0, 0), min(x1, width), min(y1, height))
             if not (corners[2] - corners[0] > 0.01 and corners[3] - corners[1] > 0.01):
                 why = "lies outside the photo" if min(x1 - x0, y1 - y0) > 0.01 else "has no area"
                 problem = f"the box of {name!r} at ({x0:.6g}, {y0:.6g}) {why}, so it is left out"
@@ -160,7 +153,7 @@ class Reading:
             elif (name, corners, crowd) in kept:
                 self.report(Level.NOTE, "repeated_box", "the same box is given twice, and counts once", source, line)
             else:
-                if max(-x0, -y0, x1 - width, y1 - height) > 1:
+                if not inside and max(-x0, -y0, x1 - width, y1 - height) > 1:
                     problem = "the box runs past the photo's edge, and is cut there"
                     self.report(Level.NOTE, "box_past_edge", problem, source, line)
                 kept[name, corners, crowd] = Box(name, corners, line, crowd)
@@ -183,6 +176,26 @@ class Reading:
             self._also_train.append(Fault(f"train_{first.split}_overlap", problem, sample.path, None, Level.FAULT))
         else:
             self.report(Level.NOTE, "val_test_overlap", problem, sample.path)
+
+
+@dataclass(slots=True)
+class _Noting:
+    """A class and not a generator, as it is entered once for every box."""
+
+    faults: list[Fault]
+    cause: str
+    root: Path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        if not isinstance(error, InputError):
+            return False
+        # A new fault has no traceback, which would keep the file's content in memory.
+        cause, level = (error.cause, error.level) if isinstance(error, Fault) else (self.cause, Level.FATAL)
+        self.faults.append(Fault(cause, error.problem, Path(error.path or self.root), error.line, level))
+        return True
 
 
 def _size_problem(photo: Path, size: tuple[int, int], stated: tuple[float, float]) -> str:

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from cottoneye.core.files import write_text
 from cottoneye.data.dataset import Dataset, Split
 from cottoneye.data.faults import Fault, Level
-from cottoneye.data.formats.documents import number, read_lines, read_xml
+from cottoneye.data.formats.documents import XmlFile, number, read_lines
 from cottoneye.data.formats.folder import fold, photo_stem, split_named
 from cottoneye.data.formats.reading import Box, Reading, bounds, class_name
 
@@ -34,19 +33,22 @@ def read(reading: Reading, labels: list[Path]) -> None:
     for label in labels:
         splits: Sequence[Split | None] = splits_in(label.parent).get(fold(label.stem), [])
         with reading.noting():
-            top = read_xml(label)
+            file = XmlFile(label)
+            top = file.top
             if top.tag != "annotation":
-                raise Fault("bad_structure", f"expected <annotation>, not <{top.tag}>", label, top.line)
+                raise Fault("bad_structure", f"expected <annotation>, not <{top.tag}>", label, file.line(top))
             photo = folder.photo_beside(label, top.findtext("filename", ""))
             found = []
             for item in top.findall("object"):
                 with reading.noting():
-                    found.append(_box(item, label))
-            if stray := len(top.findall(".//object")) - len(top.findall("object")):
+                    found.append(_box(item, file))
+            if stray := len(list(top.iter("object"))) - len(top.findall("object")):
                 reading.report(Level.FATAL, "bad_structure", f"{stray} <object> is inside another element", label)
             stated = top.find("size")
             width, height = (
-                number(stated.findtext(side, "").strip() or 0, side, label, stated.line) if stated is not None else 0
+                number(stated.findtext(side, "").strip() or 0, side, label, file.line(stated))
+                if stated is not None
+                else 0
                 for side in ("width", "height")
             )
             for split in splits or [folder.split_of(photo)]:
@@ -70,14 +72,13 @@ def write(dataset: Dataset) -> None:
     write_text(dataset.root / "classes.txt", "".join(f"{name}\n" for name in dataset.classes))
 
 
-def _box(item: Any, path: Path) -> Box:
-    box = item.find("bndbox")
+def _box(item: Element, file: XmlFile) -> Box:
+    box, line = item.find("bndbox"), file.line(item)
     if box is None:
-        raise Fault("bad_structure", "the object has no <bndbox>", path, item.line)
-    x0, y0, x1, y1 = (
-        number(box.findtext(side), side, path, getattr(box.find(side), "line", box.line)) for side in _SIDES
-    )
-    return Box(class_name(item.findtext("name"), path, item.line), bounds((x0, x1), (y0, y1)), item.line)
+        raise Fault("bad_structure", "the object has no <bndbox>", file.path, line)
+    box_line = file.line(box)
+    x0, y0, x1, y1 = [number(box.findtext(side), side, file.path, box_line) for side in _SIDES]
+    return Box(class_name(item.findtext("name"), file.path, line), bounds((x0, x1), (y0, y1)), line)
 
 
 def _fill(parent: Element, **children: object) -> None:
