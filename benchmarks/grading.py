@@ -34,9 +34,10 @@ def measure(photo: Path, model: Path, out: Path) -> str:
     lot = grade_photos(photo, detector, limit_percent=10)
     warm_s = median_ms(lambda: grade_photos(photo, detector), repeats=3, warm_up=0) / 1000
     command_s, peak_mb, _ = run_process([COTTONEYE, "grade", photo, "--model", model, "--out", out, "--overwrite"])
+    verdict_ms = median_ms(lambda: assess(lot), 20, 2)
     return (
-        f"{len(lot.seeds):,} found, {np.mean(lot.seeds['grade'] > 0):.1%} called damaged; file to grades {warm_s:.2f} s "
-        f"warm; whole command {command_s:.1f} s, {peak_mb:.0f} MB; verdict {median_ms(lambda: assess(lot), 20, 2):.1f} ms"
+        f"{len(lot.seeds):,} found, {np.mean(lot.seeds['grade'] > 0):.1%} called damaged; file to grades "
+        f"{warm_s:.2f} s warm; whole command {command_s:.1f} s, {peak_mb:.0f} MB; verdict {verdict_ms:.1f} ms"
     )
 
 

@@ -3,10 +3,13 @@ import logging
 import os
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from safetensors.numpy import save_file
 
 from cottoneye.cli.main import main
+from cottoneye.seeds.backbone import BLOCKS, FILE_NAME
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -61,3 +64,24 @@ def trained(drawn_set, tmp_path_factory):
     from cottoneye import train
 
     return train(drawn_set.root, out=tmp_path_factory.mktemp("run"), epochs=60, batch=6, crop_px=160, sound="undamaged")
+
+
+@pytest.fixture(scope="session")
+def backbone(tmp_path_factory):
+    """A ResNet-18 with few channels and random weights. Even these tell a pale kernel from a dark coat."""
+    rng, tensors = np.random.default_rng(0), {}
+
+    def add(conv, norm, inputs, side):
+        tensors[f"{conv}.weight"] = rng.normal(0, (2 / inputs / side**2) ** 0.5, (16, inputs, side, side))
+        tensors.update({f"{norm}.{part}": np.ones(16) for part in ("weight", "running_var")})
+        tensors.update({f"{norm}.{part}": np.zeros(16) for part in ("bias", "running_mean")})
+
+    add("conv1", "bn1", 3, 7)
+    for block in BLOCKS:
+        for number in (1, 2):
+            add(f"{block}.conv{number}", f"{block}.bn{number}", 16, 3)
+    for stage in (2, 3):
+        add(f"layer{stage}.0.downsample.0", f"layer{stage}.0.downsample.1", 16, 1)
+    folder = tmp_path_factory.mktemp("backbone")
+    save_file({name: tensor.astype(np.float32) for name, tensor in tensors.items()}, folder / FILE_NAME)
+    return folder

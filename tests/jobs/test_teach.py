@@ -2,14 +2,13 @@ import shutil
 
 import numpy as np
 import pytest
-from safetensors.numpy import save_file
 
 from cottoneye import Detector, InputError, teach
 from cottoneye.core.errors import CottoneyeError
 from cottoneye.jobs.grade import grade_photos
 from cottoneye.media.images import write_image
 from cottoneye.metrics.matching import match
-from cottoneye.seeds.backbone import BLOCKS, FILE_NAME
+from cottoneye.seeds.backbone import FILE_NAME
 from cottoneye.seeds.verdict import assess
 from cottoneye.simulate.cotton import draw_cotton_tray
 
@@ -18,27 +17,6 @@ SIZE_PX = (400, 300)
 
 def tray(sound, broken, seed, **drawing):
     return draw_cotton_tray((sound, 0, broken), seed=seed, size_px=SIZE_PX, length_px=44, clumping=0, **drawing)
-
-
-@pytest.fixture(scope="module")
-def backbone(tmp_path_factory):
-    """A ResNet-18 with few channels and random weights. Even these tell a pale kernel from a dark coat."""
-    rng, tensors = np.random.default_rng(0), {}
-
-    def add(conv, norm, inputs, side):
-        tensors[f"{conv}.weight"] = rng.normal(0, (2 / inputs / side**2) ** 0.5, (16, inputs, side, side))
-        tensors.update({f"{norm}.{part}": np.ones(16) for part in ("weight", "running_var")})
-        tensors.update({f"{norm}.{part}": np.zeros(16) for part in ("bias", "running_mean")})
-
-    add("conv1", "bn1", 3, 7)
-    for block in BLOCKS:
-        for number in (1, 2):
-            add(f"{block}.conv{number}", f"{block}.bn{number}", 16, 3)
-    for stage in (2, 3):
-        add(f"layer{stage}.0.downsample.0", f"layer{stage}.0.downsample.1", 16, 1)
-    folder = tmp_path_factory.mktemp("backbone")
-    save_file({name: tensor.astype(np.float32) for name, tensor in tensors.items()}, folder / FILE_NAME)
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +63,11 @@ def test_another_coat_or_lighting_withholds_the_verdict(taught, tmp_path, coat, 
     write_image(tmp_path / "lot.png", (tray(22, 2, 60, coat=coat)[0] * gain).astype(np.uint8))
     result = assess(grade_photos(tmp_path, taught.path, limit_percent=80))
     assert (result.verdict, [note.key for note in result.reasons]) == ("withheld" if reasons else "pass", reasons)
+
+
+def test_another_ground_withholds_the_verdict(taught, tmp_path):
+    write_image(tmp_path / "lot.png", tray(22, 2, 60, ground=np.full((8, 8, 3), (110, 160, 230)))[0])
+    assert [note.key for note in assess(grade_photos(tmp_path, taught.path)).reasons] == ["unlike_ground"]
 
 
 def test_grading_a_teaching_photo_is_flagged(taught, folder):

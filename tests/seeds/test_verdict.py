@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from cottoneye.seeds.classifier import design_effect
 from cottoneye.seeds.verdict import assess, disagree
 
 
@@ -94,3 +95,20 @@ def test_printed_ends_are_rounded_outwards(make_lot):
     result = assess(make_lot([(380, 20)], limit=7.6))
     result = replace(result, damaged=replace(result.damaged, low=0.0309, high=0.0761))
     assert "3.0% to 7.7%" in result.headline.text()
+
+
+def test_many_single_seed_photos_with_no_seed_found_are_no_pass(make_lot):
+    few, many = (assess(make_lot([(1, 0)] * 100 + [(0, 0)] * empty, limit=8)) for empty in (1, 20))
+    assert (few.verdict, keys(few.warnings)) == ("pass", ["empty"])
+    assert (many.verdict, keys(many.reasons)) == ("withheld", ["often_empty"])
+
+
+def test_mistakes_that_gather_in_one_teaching_photo_widen_the_interval(make_lot):
+    photo = np.repeat(np.arange(4), 100)
+    even, gathered = (
+        design_effect(wrong, photo, np.array([0, 0, 1, 1])) for wrong in (np.arange(400) % 20 == 0, np.arange(400) < 20)
+    )
+    assert (even, gathered) == (1, pytest.approx(22.2, abs=0.1))
+    model = {"limit": 10, "recall": 0.95, "false_alarms": 0.1}
+    verdicts = [assess(make_lot([(870, 130)], design_effect=effect, **model)).verdict for effect in (even, gathered)]
+    assert verdicts == ["pass", "undecided"]

@@ -25,7 +25,7 @@ from cottoneye.seeds.wording import LANGUAGES, Language
 
 RESULTS = RECORD, TABLE, REPORT = "lot.json", "seeds.csv", "report.html"
 MAX_SEEDS = 200_000
-# The median of fewer seeds says too little of the lighting.
+# The median of fewer seeds says too little of the lighting and the ground.
 _SEEDS_FOR_LIGHTING = 10
 
 
@@ -138,7 +138,7 @@ def grade_photos(
         descriptions.append(appearance.describe(image, found.xyxy))
     seeds = np.concatenate(parts)
     seeds["confidence"] = seeds["confidence"].round(4)
-    _compare_with_teaching(card, seeds, np.concatenate(descriptions), entries)
+    _mark_unlike(card, seeds, np.concatenate(descriptions))
 
     facts = ModelFacts(
         name=detector.path.name,
@@ -150,6 +150,7 @@ def grade_photos(
         # The card's mistakes were counted at its own threshold, and do not hold at another.
         confusion=card.confusion if detector.confidence == card.threshold else None,
         single_photo_grades=card.training.get("single_photo_grades", []),
+        design_effect=card.training.get("design_effect", 1.0),
     )
     name = name or (paths[0].stem if len(paths) == 1 else paths[0].absolute().parent.name)
     return Lot(name, card.classes, sound, limit_percent, facts, entries, seeds)
@@ -207,8 +208,8 @@ def _sound_grade(detector: Detector, sound: str | None) -> str:
     return detector.classes[grade_number(detector.classes, sound)]
 
 
-def _compare_with_teaching(card: Card, seeds: np.ndarray, descriptions: np.ndarray, photos: list[Photo]) -> None:
-    """Mark the seeds that are unlike the teaching set, and the photos that have another ground."""
+def _mark_unlike(card: Card, seeds: np.ndarray, descriptions: np.ndarray) -> None:
+    """Mark the seeds that are unlike the teaching set, one by one or as a whole replicate."""
     if not card.appearance or not len(seeds):
         return
     seeds["unlike"][appearance.strangers(card.appearance, descriptions)] = UNLIKE.index("colour")
@@ -221,5 +222,4 @@ def _compare_with_teaching(card: Card, seeds: np.ndarray, descriptions: np.ndarr
         elif own.sum() >= TRAY_SEEDS and appearance.other_shape(card.appearance, descriptions[own]):
             seeds["unlike"][own] = UNLIKE.index("shape")
         elif appearance.other_ground(card.appearance, descriptions[own]):
-            for number in numbers:
-                photos[number] = replace(photos[number], other_ground=True)
+            seeds["unlike"][own & (seeds["unlike"] == 0)] = UNLIKE.index("ground")

@@ -89,8 +89,6 @@ def teach(
     path = output_folder(None, "teach", ()) / "model.onnx" if out is None else Path(out)
     if path.is_dir():
         raise InputError(f"--out must name the model's file, such as {path / 'model.onnx'}", path)
-    if path.suffix.lower() != ".onnx":
-        raise InputError("--out must name a file that ends in .onnx", path)
     refuse_overwrite([path], overwrite)
     photos = sorted_photos(source)
     if sound is not None:
@@ -131,6 +129,11 @@ def teach(
             "seeds": seed_counts,
             "photos": dict(zip(grades, photo_counts.tolist(), strict=True)),
             "single_photo_grades": single,
+            "design_effect": 1.0
+            if single
+            else classifier.design_effect(
+                called != examples.grade[: len(called)], examples.photo, examples.photo_grade
+            ),
         },
         fingerprints=pack(examples.prints),
     )

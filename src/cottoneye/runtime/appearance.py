@@ -64,11 +64,11 @@ def other_shape(summary: dict[str, Any], descriptions: np.ndarray) -> bool:
     return bool(((often > 1.1 * known[:, 1].max(0) + 0.06) | (seldom < 0.8 * known[:, 0].min(0) - 0.05)).any())
 
 
-def other_ground(summary: dict[str, Any], descriptions: np.ndarray) -> bool:
-    """Whether the ground of a tray differs from all but the odd one of the training examples."""
+def other_ground(summary: dict[str, Any], descriptions: np.ndarray, steps: float = 2) -> bool:
+    """Whether the ground of a tray is more than `steps` from all but the odd one of the training examples."""
     examples = np.array(summary["examples"])[:, GROUND]
     distances = np.linalg.norm(examples - np.median(descriptions[:, GROUND], axis=0), axis=1)
-    return bool(np.quantile(distances, 0.05) > 0.9)
+    return bool(np.quantile(distances, 0.05) > steps)
 
 
 def other_lighting(summary: dict[str, Any], descriptions: np.ndarray, class_id: np.ndarray) -> bool:
@@ -76,7 +76,7 @@ def other_lighting(summary: dict[str, Any], descriptions: np.ndarray, class_id: 
 
     This catches what `strangers` cannot: pale seeds in dim light have the very colour of dark ones.
     """
-    if not other_ground(summary, descriptions):
+    if not other_ground(summary, descriptions, 0.9):
         return False
     examples, classes = np.array(summary["examples"]), np.array(summary["class_id"])
     usual = np.tile(np.median(examples, axis=0), (len(descriptions), 1))

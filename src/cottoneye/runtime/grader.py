@@ -10,11 +10,11 @@ from cottoneye.media.images import resize
 from cottoneye.runtime.engines import Engine
 from cottoneye.runtime.finder import find_seeds
 
-CROP_PX = 112
+CROP_PX = 128
 PADDING_LEVEL = 116
 TURNS = 4
 # A first look that is less sure than this is joined by the other quarter turns. Sure calls seldom change.
-SECOND_LOOK_BELOW = 0.9
+SECOND_LOOK_BELOW = 0.8
 # A box's shorter side is stretched up to this much: a plump seed gains pixels, and a long one still looks long.
 _STRETCH = 1.35
 _BATCH = 16

@@ -66,6 +66,15 @@ def folds_by_photo(photo_grades: np.ndarray) -> np.ndarray:
     return folds
 
 
+def design_effect(wrong: np.ndarray, photo: np.ndarray, photo_grades: np.ndarray) -> float:
+    """How many held-out seeds are worth one, where mistakes gather in some photos: Pearson's dispersion."""
+    seeds, mistakes = np.bincount(photo), np.bincount(photo, wrong)
+    rate = (np.bincount(photo_grades, mistakes) / np.bincount(photo_grades, seeds))[photo_grades]
+    varies = (rate > 0) & (rate < 1)
+    spread = ((mistakes - seeds * rate)[varies] ** 2 / (seeds * rate * (1 - rate))[varies]).sum()
+    return round(max(1.0, float(spread / max(varies.sum() - len(np.unique(photo_grades[varies])), 1))), 2)
+
+
 def with_card(graph: onnx.ModelProto, card: Card) -> bytes:
     onnx.helper.set_model_props(graph, card.to_metadata())
     return graph.SerializeToString()
@@ -81,7 +90,7 @@ def _engine(graph: onnx.ModelProto) -> Engine:
 def _features(engine: Engine, crops: np.ndarray, progress: Progress) -> np.ndarray:
     """Seeds × views × features. The first views are the quarter turns that grading uses, and the rest are varied."""
     rng = np.random.default_rng(0)
-    varied = int(np.clip(4000 // len(crops), 1, 8))
+    varied = int(np.clip(4000 // len(crops), 2, 6))
     chunks = []
     for start in range(0, len(crops), _CHUNK):
         progress("Learning", start, len(crops))
@@ -93,15 +102,37 @@ def _features(engine: Engine, crops: np.ndarray, progress: Progress) -> np.ndarr
 
 
 def _varied(rng: np.random.Generator, crop: np.ndarray) -> np.ndarray:
-    """The seed mirrored, and as another photo might show it: boxed, lit and focused a little differently."""
+    """The seed mirrored, and as another photo might show it: on another ground, boxed, lit and focused differently."""
     crop = np.ascontiguousarray(np.rot90(crop[::-1], int(rng.integers(4))))
-    lit = cv2.multiply(crop, np.append(np.exp(rng.normal(0, 0.06) + rng.normal(0, 0.012, 3)), 0))
-    lit = np.where((crop == PADDING_LEVEL).all(2, keepdims=True), crop, lit)
+    lit = crop.copy()
+    left, top, width, height = cv2.boundingRect(255 - cv2.inRange(crop, *[np.full(3, PADDING_LEVEL)] * 2))
+    if min(width, height) >= 8:
+        box = np.s_[top : top + height, left : left + width]
+        gain = np.exp(rng.normal(0, 0.06) + rng.normal(0, 0.012, 3))
+        lit[box] = cv2.multiply(
+            _on_other_ground(rng, crop[box]) if rng.random() < 0.7 else crop[box], np.append(gain, 0)
+        )
     coarse_px = min(CROP_PX, round(CROP_PX * rng.uniform(0.5, 1.5)))
     coarse = cv2.resize(lit, (coarse_px, coarse_px), interpolation=cv2.INTER_AREA)
     start, end = rng.uniform(-3, 3, 2), CROP_PX + rng.uniform(-3, 3, 2)
     transform = np.column_stack([np.diag((end - start) / coarse_px), start])
     return cv2.warpAffine(coarse, transform, (CROP_PX, CROP_PX), borderMode=cv2.BORDER_REPLICATE)
+
+
+def _on_other_ground(rng: np.random.Generator, box: np.ndarray) -> np.ndarray:
+    """Repaint what looks more like the corners than the middle, so that the ground is not taken for a sign of grade."""
+    coarse = cv2.resize(box, (24, 24), interpolation=cv2.INTER_AREA).astype(np.float32)
+    radius = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, 24)] * 2))
+    seed, ground = np.median(coarse[radius < 0.6], axis=0), np.median(coarse[radius > 1.2], axis=0)
+    contrast = (ground - seed) / max(((ground - seed) ** 2).sum(), 400)
+    likeness = cv2.transform(box.astype(np.float32), np.append(contrast, -seed @ contrast)[None])
+    outer = cv2.resize(((radius - 0.6) / 0.2).clip(0, 1), box.shape[1::-1])
+    weight = (((likeness - 0.25) / 0.3).clip(0, 1) * outer).astype(np.float32)
+    paint = (ground + 30) * np.exp(rng.normal(0, 0.35) + rng.normal(0, 0.12, 3)) - 30
+    painted = (
+        cv2.add(box, np.append(paint - ground, 0)) if rng.random() < 0.5 else np.full_like(box, paint.clip(0, 255))
+    )
+    return cv2.blendLinear(painted, box, weight, 1 - weight)
 
 
 def _ridge(features: np.ndarray, grades: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -25,7 +25,7 @@ from cottoneye.seeds.wording import listed
 
 log = logging.getLogger(__name__)
 
-MAX_SEEDS = 25_000
+MAX_SEEDS = 20_000
 MAX_GRADES = 50
 
 

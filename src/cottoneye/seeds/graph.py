@@ -9,8 +9,8 @@ from onnx import TensorProto, helper, numpy_helper
 from cottoneye.runtime.grader import CROP_PX, PADDING_LEVEL
 from cottoneye.seeds.backbone import BLOCKS, Layers
 
-_IMAGENET_MEAN = np.array([123.7, 116.3, 103.5], np.float32)
-_IMAGENET_SPREAD = np.array([58.4, 57.1, 57.4], np.float32)
+_IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+_IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
 # Weights keep to 7 bits, because processors without VNNI saturate when they add two full 8-bit products.
 _WEIGHT_PEAK = 63
 # Room above the highest activation in the teaching crops, for seeds that are a little unlike them.
@@ -69,14 +69,18 @@ class _Graph:
 
     def backbone(self) -> list[tuple[str, int, int]]:
         """The name, side and channel count of the maps that features are pooled from."""
-        # ImageNet's normalisation goes into the first layer, so that pixels enter it as the integers that they are.
+        # ImageNet's normalisation goes into the first layer, so that pixels enter it at their own 8 bits. Its weights
+        # are rounded before the mean is folded in, or their rounding errors would be multiplied by it.
         weight, bias = self.layers["conv1"]
         weight = weight / _IMAGENET_SPREAD[:, None, None]
+        step = np.abs(weight).max((1, 2, 3), keepdims=True) / _WEIGHT_PEAK + 1e-12
+        weight = (weight / step).round() * step
         bias = bias - weight.sum((2, 3)) @ _IMAGENET_MEAN
         x = self.node("Pad", "crops", np.array([0, 3, 3, 0] * 2), np.uint8(PADDING_LEVEL))
         x = self.node("Transpose", self.node("Cast", x, to=TensorProto.FLOAT), perm=[0, 3, 1, 2])
+        x = self.node("Mul", x, np.float32(1 / 255))
         if self.ranges:
-            x = self.rounded(x, np.float32(1), np.uint8(0))
+            x = self.rounded(x, np.float32(1 / 255), np.uint8(0))
         x = self.activation(self.node("Relu", self.conv(x, weight, bias, strides=[2, 2])), "stem")
         x = self.activation(self.node("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4), "pool")
         side, taps = CROP_PX // 4, []

@@ -37,7 +37,7 @@ class Tally:
 
     sound: int
     held_out: np.ndarray
-    """B × (K + 1) × (K + 1): the card's confusion by band, truth and call."""
+    """B × (K + 1) × (K + 1): the card's confusion by band, truth and call, in effective seeds."""
     unreviewed: np.ndarray
     """B × K: by band and call."""
     unlike: np.ndarray
@@ -143,7 +143,7 @@ def _pooled(counts: np.ndarray, mix: np.ndarray) -> np.ndarray:
     totals = counts.sum((0, 2))
     if not mix.any():
         return counts.sum(1)
-    per_seed = mix / mix.sum() / totals.clip(1)
+    per_seed = mix / mix.sum() / totals.clip(1e-6)
     return (counts * per_seed[:, None]).sum(1) / (per_seed**2 * totals).sum()
 
 

@@ -42,6 +42,6 @@ def overlay(lot: Lot, photo: int, image: np.ndarray, max_side_px: int) -> np.nda
 
 def crop(image: np.ndarray, xyxy: np.ndarray, side_px: int) -> np.ndarray:
     """A square picture of one seed with a little of its surroundings."""
-    extent = max(round(float(boxes.sides(xyxy).max()) * _CROP_MARGIN), 1)
+    extent = round(float(boxes.sides(xyxy).max().clip(1, max(image.shape))) * _CROP_MARGIN)
     x, y = boxes.centres(xyxy).tolist()
     return resize(cv2.getRectSubPix(image, (extent, extent), (x - 0.5, y - 0.5)), side_px / extent)

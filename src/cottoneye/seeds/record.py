@@ -18,7 +18,7 @@ from cottoneye.core.files import StrPath, write_json
 from cottoneye.data.formats.documents import read_json
 
 FORMAT_VERSION = 1
-UNLIKE = (None, "colour", "lighting", "shape")
+UNLIKE = (None, "colour", "lighting", "shape", "ground")
 """Why a seed is unlike those that the model learned from, by its code in `Lot.seeds`."""
 
 SEED = np.dtype(
@@ -47,7 +47,6 @@ class Photo:
     copy_of: int | None = None
     """The earlier photo that this one repeats. A copy has no seeds of its own."""
     taught_from: bool = False
-    other_ground: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,6 +61,8 @@ class ModelFacts:
     band_edges: list[float]
     confusion: list[list[list[int]]] | None
     single_photo_grades: list[str] = field(default_factory=list)
+    design_effect: float = 1.0
+    """What the confusion's counts are divided by, as seeds of one photo are not independent."""
 
 
 @dataclass(frozen=True)
@@ -233,6 +234,8 @@ class Lot:
         shape = (len(self.model.band_edges) + 1, self.no_seed + 1, self.no_seed + 1)
         if self.model.confusion is not None and np.array(self.model.confusion, np.uint32).shape != shape:
             raise InputError("the model's confusion does not fit the grades")
+        if not self.model.design_effect >= 1:
+            raise InputError("the model's design effect must be 1 or more")
         if not (np.isfinite(self.seeds["xyxy"]).all() and np.isfinite(self.seeds["confidence"]).all()):
             raise InputError("a seed lacks its box or its confidence")
 

@@ -13,6 +13,7 @@ import numpy as np
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import write_csv, write_text
 from cottoneye.core.progress import Progress, silent
+from cottoneye.seeds.interval import Tally
 from cottoneye.seeds.pictures import crop, grade_colour, overlay, read_photo
 from cottoneye.seeds.record import UNLIKE, Lot
 from cottoneye.seeds.verdict import Assessment
@@ -83,7 +84,7 @@ def write_report(
         pooled=pooled,
         shown=shown,
         numbers=lot.numbers_in_photo(),
-        held_out=_held_out(assessment),
+        held_out=_held_out(lot, assessment.tally),
         version=version("cottoneye"),
     )
     write_text(path, page)
@@ -128,10 +129,10 @@ def _chart(result: Assessment) -> dict[str, Any]:
     }
 
 
-def _held_out(result: Assessment) -> dict[str, int] | None:
+def _held_out(lot: Lot, tally: Tally) -> dict[str, int] | None:
     """Sound against damaged on the seeds that the model was checked on. A missed seed is not caught."""
-    counts, damaged = result.tally.held_out.sum(0), result.tally.damaged
-    bad, good = counts[damaged].sum(0), counts[result.tally.sound]
-    if not counts.any():
+    if lot.model.confusion is None:
         return None
+    counts, damaged = np.sum(lot.model.confusion, 0), tally.damaged
+    bad, good = counts[damaged].sum(0), counts[tally.sound]
     return {"caught": bad[damaged].sum(), "damaged": bad.sum(), "alarms": good[damaged].sum(), "sound": good.sum()}

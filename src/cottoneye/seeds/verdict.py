@@ -89,7 +89,7 @@ def assess(lot: Lot) -> Assessment:
         for photos, pooled in replicate_photos(by_photo.sum(1))
         for counts in [by_photo[photos].sum(0)]
     ]
-    reasons = _reasons_to_withhold(lot, tally) if by_photo.any() else [Note("no_seeds")]
+    reasons = _reasons_to_withhold(lot, tally, by_photo.sum(1)) if by_photo.any() else [Note("no_seeds")]
     damaged = None if reasons else damaged_share(tally)
     verdict: Verdict | None = None
     if lot.limit_percent is not None:
@@ -139,14 +139,16 @@ def _tally(lot: Lot) -> Tally:
     unreviewed = ~lot.seeds["reviewed"]
     return Tally(
         sound=lot.grades.index(lot.sound),
-        held_out=np.zeros(shape, int) if lot.model.confusion is None else np.array(lot.model.confusion),
+        held_out=np.zeros(shape, int)
+        if lot.model.confusion is None
+        else np.array(lot.model.confusion) / lot.model.design_effect,
         reviewed=counted(~unreviewed),
         unreviewed=counted(unreviewed).sum(1)[:, :-1],
         unlike=counted(unreviewed & (lot.seeds["unlike"] > 0)).sum(1)[:, :-1],
     )
 
 
-def _reasons_to_withhold(lot: Lot, tally: Tally) -> list[Note]:
+def _reasons_to_withhold(lot: Lot, tally: Tally, seeds_by_photo: np.ndarray) -> list[Note]:
     """Nothing about the model matters once an analyst has looked at every seed."""
     if not tally.unreviewed.any():
         return []
@@ -160,12 +162,17 @@ def _reasons_to_withhold(lot: Lot, tally: Tally) -> list[Note]:
     elif not _beats_chance(*((row[tally.damaged[:-1]].sum(), row.sum()) for row in (bad, good))):
         reasons.append(Note("useless"))
     unlike = np.bincount(lot.seeds["unlike"][~lot.seeds["reviewed"]], minlength=len(UNLIKE))[1:]
-    seeds = int((lot.seeds["grade"] != lot.no_seed).sum())
+    seeds = int(seeds_by_photo.sum())
     # Two odd seeds in a handful are chance, unless they are most of it.
-    if unlike.sum() > max(MAX_UNLIKE_SHARE * seeds, min(2, seeds / 2)):
+    tolerated = max(MAX_UNLIKE_SHARE * seeds, min(2, seeds / 2))
+    if unlike.sum() > tolerated:
         for why, count in zip(UNLIKE[1:], unlike.tolist(), strict=True):
             if count >= unlike.sum() / 5:
                 reasons.append(Note(f"unlike_{why}", {"count": count, "seeds": seeds}))
+    # Where each photo is of one seed, those in which none is found may well be the worst seeds.
+    empty = int((seeds_by_photo == 0).sum()) - sum(photo.copy_of is not None for photo in lot.photos)
+    if empty > tolerated:
+        reasons.append(Note("often_empty", {"count": empty}))
     return reasons
 
 
@@ -185,18 +192,14 @@ def _warnings(
         notes.append(
             Note("disagree", {"low": percent((damaged / seeds).min()), "high": percent((damaged / seeds).max())})
         )
-    named: dict[str, list[str]] = {"copies": [], "empty": [], "taught_from": [], "other_ground": []}
-    for photo, count in zip(lot.photos, seeds_by_photo.tolist(), strict=True):
-        if photo.copy_of is not None:
-            named["copies"].append(f"{photo.path.name} = {lot.photos[photo.copy_of].path.name}")
-            continue
-        applies = {
-            "empty": not count,
-            "taught_from": photo.taught_from,
-            "other_ground": photo.other_ground and not withheld,
-        }
-        for key in filter(applies.get, applies):
-            named[key].append(photo.path.name)
+    originals = [
+        (photo, count) for photo, count in zip(lot.photos, seeds_by_photo, strict=True) if photo.copy_of is None
+    ]
+    named = {
+        "copies": [f"{p.path.name} = {lot.photos[p.copy_of].path.name}" for p in lot.photos if p.copy_of is not None],
+        "empty": [photo.path.name for photo, count in originals if not count],
+        "taught_from": [photo.path.name for photo, _ in originals if photo.taught_from],
+    }
     notes += [Note(key, {"photos": photos}) for key, photos in named.items() if photos]
     if tally.unlike.any() and not withheld:
         notes.append(Note("some_unlike", {"count": int(tally.unlike.sum())}))

@@ -62,6 +62,12 @@ TEXTS: dict[str, tuple[str, str]] = {
     ),
     # Why a verdict is withheld.
     "no_seeds": ("No seeds were found in the photos.", "照片中未找到种子。"),
+    "often_empty": (
+        "No seed was found in {count:,} of the photos, and missed seeds may be the most damaged. Add those seeds in "
+        "review, or photograph them again, or leave out the photos that are really empty.",
+        "有 {count:,} 张照片中未找到种子，而漏检的可能正是破损最重的种子。请在复核时补上这些种子、重新拍摄，"
+        "或去掉确实没有种子的照片。",
+    ),
     "single_photo": (
         "The model was taught from a single photo of: {grades}. It may have learned that photo's lighting, so it has "
         "no honest score. Add a second photo of each, with other seeds, and teach again; or review every seed.",
@@ -95,6 +101,12 @@ TEXTS: dict[str, tuple[str, str]] = {
         "crop. Teach a model on seeds like these, or review them.",
         "{seeds:,} 粒种子中有 {count:,} 粒与模型学习过的种子不同：从形状看，可能是另一种作物。"
         "请用同类种子重新教学，或复核这些种子。",
+    ),
+    "unlike_ground": (
+        "{count:,} of {seeds:,} seeds lie on a ground unlike any that the model learned from, where its error rates "
+        "are unknown. Photograph them on the ground used for teaching, or review them.",
+        "{seeds:,} 粒种子中有 {count:,} 粒所在的背景与教学照片不同，模型在这种背景下的误差率未知。"
+        "请在教学所用的背景上重新拍摄，或复核这些种子。",
     ),
     # What would settle an undecided lot.
     "review": ("Review the most doubtful seeds: {seeds:,} of them.", "复核最存疑的 {seeds:,} 粒种子。"),
@@ -134,10 +146,6 @@ TEXTS: dict[str, tuple[str, str]] = {
     "taught_from": (
         "The model learned from these very photos, so its held-out error rates do not hold for them: {photos}.",
         "模型曾用这些照片学习，因此其留出误差率对它们不适用：{photos}。",
-    ),
-    "other_ground": (
-        "The ground differs from that of the teaching photos, which can cost accuracy: {photos}.",
-        "背景与教学照片不同，可能降低准确率：{photos}。",
     ),
     "some_unlike": (
         "Seeds unlike those that the model learned from: {count:,}. Until they are reviewed, the interval allows for "
