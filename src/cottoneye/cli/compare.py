@@ -66,4 +66,6 @@ def run(
     if result.differences:
         print()
         print_table(*report.differences_table(result))
+        if not all(difference.over_seeds for difference in result.differences):
+            print("With one run of a row, its spread over seeds is unknown.")
     print(f"\n{result.photos:,} photos. Costs, AP by class and pictures: {result.folder / report.REPORT}")

@@ -73,7 +73,8 @@ def test_the_interval_over_seeds_is_welchs():
         (-2, (-3, -1), (-3, -1), "worse"),
         (2, (1, 3), (-1, 5), "within the noise"),
         (2, (-1, 5), (1, 3), "within the noise"),
-        (2, (1, 3), None, "better in this run; the spread over seeds is unknown"),
+        (2, (1, 3), None, "better in this run"),
+        (2e-4, (1e-4, 3e-4), None, "within the noise"),
         (2, None, (1, 3), "too few photos to tell"),
     ],
 )

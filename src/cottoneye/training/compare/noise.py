@@ -6,15 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from hotcoco import metrics
-from scipy import stats
+from scipy import sparse, stats
 
 from cottoneye.core.detections import Detections
 from cottoneye.data.dataset import Sample
 from cottoneye.data.sources import evident_sources
 from cottoneye.metrics.coco import evaluated
+from cottoneye.metrics.plots import RECALLS
 
 RESAMPLES = 500
 _TAILS = (0.025, 0.975)
+_LEAST_GAP = 0.0005  # Less is printed as 0.0.
 
 Interval = tuple[float, float]
 
@@ -46,15 +48,25 @@ def resampled_map(
             np.concatenate([entry[field] for entry in own], -1) for field in ("dtScores", "dtMatched", "dtIgnore")
         )
         order = np.argsort(-confidence, kind="stable")
-        for resample in np.flatnonzero(labelled[:, class_id]):
-            drawn = order.repeat(draws[resample, photo[order]])
-            confidences, count = confidence[drawn], int(labelled[resample, class_id])
-            by_iou = [
-                metrics.average_precision(confidences, hits[drawn], count, crowds[drawn])
-                for hits, crowds in zip(right, ignored, strict=True)
-            ]
-            totals[resample] += by_iou[0], np.mean(by_iou)
+        by_iou = [
+            _resampled_ap(hits[counted], photo[order][counted], draws, labelled[:, class_id])
+            for hits, counted in zip(right[:, order], ~ignored[:, order], strict=True)
+        ]
+        totals += np.column_stack([by_iou[0], np.mean(by_iou, 0)])
     return totals / np.maximum((labelled > 0).sum(1, keepdims=True), 1)
+
+
+def _resampled_ap(right: np.ndarray, photo: np.ndarray, draws: np.ndarray, labelled: np.ndarray) -> list[float]:
+    """Of one class's detections, the surest first."""
+    # Only right ones are points of the curve, so the many wrong ones between two are counted once, photo by photo.
+    hits = np.flatnonzero(right)
+    wrong = np.flatnonzero(~right[: hits.max(initial=0)])
+    between = sparse.csr_array(
+        (np.ones(len(wrong)), (hits.searchsorted(wrong), photo[wrong])), (len(hits), draws.shape[1])
+    )
+    totals = zip(draws[:, photo[hits]].cumsum(1), (between @ draws.T).T.cumsum(1), labelled.tolist(), strict=True)
+    curves = (metrics.precision_recall_curve(*each)[1] if each[0].any() else [] for each in totals)
+    return [sum(precision for _, precision, _ in points) / len(RECALLS) for points in curves]
 
 
 def over_photos(resampled: np.ndarray, others: np.ndarray) -> Interval:
@@ -90,9 +102,10 @@ class Difference:
 
     @property
     def verdict(self) -> str:
-        if any(interval and interval[0] <= 0 <= interval[1] for interval in (self.over_photos, self.over_seeds)):
+        holds_zero = any(span and span[0] <= 0 <= span[1] for span in (self.over_photos, self.over_seeds))
+        if holds_zero or abs(self.gap) < _LEAST_GAP:
             return "within the noise"
         if not self.over_photos:
             return "too few photos to tell"
         direction = "better" if self.gap > 0 else "worse"
-        return direction if self.over_seeds else f"{direction} in this run; the spread over seeds is unknown"
+        return direction if self.over_seeds else f"{direction} in this run"

@@ -4,9 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import LogLocator
 
 from cottoneye.core import boxes
 from cottoneye.core.detections import Detections
@@ -17,9 +20,6 @@ from cottoneye.media.images import read_image, resize
 from cottoneye.media.text import drawable_names
 from cottoneye.metrics.plots import RECALLS
 from cottoneye.training.compare.measure import Bench, Run
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MAP, _LOSSES, _PR, _DETECTIONS = PICTURES = ("map.png", "losses.png", "pr-curves.png", "detections.jpg")
 _MAX_CLASS_PANELS = 15
@@ -33,10 +33,10 @@ def write_pictures(folder: Path, bench: Bench, runs: dict[str, list[Run]], along
     terms = sorted(column.removeprefix("val_") for column in columns if column.startswith("val_"))
     if columns:
         scores = {"map50": "mAP50 on a sample of val", "map50_95": "mAP50-95 on a sample of val"}
-        _plot_curves(folder / _MAP, runs, scores, along, across=2, ylim=(0, None))
+        _plot_curves(folder / _MAP, runs, scores, along, across=2, log=False)
         # The two kinds of head weigh their losses very differently.
         losses = {f"{part}_{term}": f"{term.capitalize()} loss, {part}" for part in ("train", "val") for term in terms}
-        _plot_curves(folder / _LOSSES, runs, losses, along, across=len(terms), yscale="log")
+        _plot_curves(folder / _LOSSES, runs, losses, along, across=len(terms), log=True)
     _plot_precision_recall(folder / _PR, bench, runs)
     _plot_detections(folder / _DETECTIONS, bench, runs)
     return list(PICTURES if columns else (_PR, _DETECTIONS))
@@ -51,7 +51,7 @@ def _style(row: int) -> dict[str, Any]:
 
 
 @contextmanager
-def _panels(path: Path, titles: Sequence[str], across: int, rows: Sequence[str]) -> Iterator[list["Axes"]]:
+def _panels(path: Path, titles: Sequence[str], across: int, rows: Sequence[str]) -> Iterator[list[Axes]]:
     """A grid of panels with one legend, which names the rows that have a line."""
     down = math.ceil(len(titles) / across)
     with chart(path, 3.6 * across + 2.4, max(3 * down + 0.3, 0.25 * len(rows)), [*titles, *rows]) as figure:
@@ -64,7 +64,7 @@ def _panels(path: Path, titles: Sequence[str], across: int, rows: Sequence[str])
 
 
 def _plot_curves(
-    path: Path, runs: dict[str, list[Run]], titles: dict[str, str], along: str, across: int, **settings: Any
+    path: Path, runs: dict[str, list[Run]], titles: dict[str, str], along: str, across: int, log: bool
 ) -> None:
     """Each row's mean over its seeds, in a band from the lowest seed to the highest."""
     with _panels(path, list(titles.values()), across, list(runs)) as panels:
@@ -77,7 +77,13 @@ def _plot_curves(
                 y = np.array([np.interp(x, *line) for line in lines])
                 axes.plot(x, y.mean(0), marker=".", gid=name, **_style(row))
                 axes.fill_between(x, y.min(0), y.max(0), color=_style(row)["color"], alpha=0.15, linewidth=0)
-            axes.set(xlabel=along.capitalize(), xlim=(0, None), **settings)
+            axes.set(xlabel=along.capitalize(), xlim=(0, None))
+            if log:
+                axes.set_yscale("log", subs=[])
+                axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+                axes.yaxis.set_major_formatter("{x:g}")
+            else:
+                axes.set_ylim(0, None)
 
 
 def _plot_precision_recall(path: Path, bench: Bench, runs: dict[str, list[Run]]) -> None:
@@ -110,8 +116,6 @@ def _close_ups(sample: Sample, versions: Sequence[Detections]) -> Iterator[np.nd
 
 def _plot_detections(path: Path, bench: Bench, runs: dict[str, list[Run]]) -> None:
     """A photo a line: its labels, then what each row's first seed finds at its threshold."""
-    from matplotlib.patches import Patch
-
     titles, names = ["Labels", *map(_short, runs)], drawable_names(bench.classes)
     seen: set[int] = set()
     with chart(path, 2.5 * len(titles) + 2, 2.5 * len(bench.shown) + 0.3, [*titles, *names]) as figure:
