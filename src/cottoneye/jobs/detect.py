@@ -1,8 +1,9 @@
 """`detect`: the objects in photos and video, as drawn pictures and as tables."""
 
 import logging
+import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _JSON, _CSV, _DRAWN, _LABELS = "detections.json", "detections.csv", "drawn", "labels"
+
+Watch = Callable[[Path, np.ndarray, Detections, float], None]
+"""Called with a photo's path, image and objects, and the seconds that it took to find them."""
 
 
 @dataclass
@@ -88,6 +92,7 @@ def detect(
     labels: "LabelFormat | None" = None,
     overwrite: bool = False,
     progress: Progress = silent,
+    watch: Watch | None = None,
 ) -> Detected:
     """Find the objects in photos, folders, video files and live sources, and write the results to `out`.
 
@@ -107,7 +112,7 @@ def detect(
 
     drawn = folder / _DRAWN if draw else None
     try:
-        _detect_photos(detector, photos, drawn, result, progress)
+        _detect_photos(detector, photos, drawn, result, progress, watch)
         stems = unique_stems(Path("live" if is_live(video) else video) for video in videos)
         for video, stem in zip(videos, stems, strict=True):
             _detect_video(detector, video, drawn and drawn / f"{stem}.mp4", result, progress)
@@ -161,7 +166,12 @@ def _in_background() -> Iterator[Any]:
 
 
 def _detect_photos(
-    detector: Detector, paths: Sequence[Path], drawn: Path | None, result: Detected, progress: Progress
+    detector: Detector,
+    paths: Sequence[Path],
+    drawn: Path | None,
+    result: Detected,
+    progress: Progress,
+    watch: Watch | None,
 ) -> None:
     def save(path: Path, image: np.ndarray, found: Detections) -> None:
         write_image(path, draw_detections(image, found, detector.classes))
@@ -171,7 +181,9 @@ def _detect_photos(
             try:
                 if isinstance(image, InputError):
                     raise image
+                start_s = time.perf_counter()
                 found = detector(image)
+                took_s = time.perf_counter() - start_s
             except InputError as error:
                 result.errors.append(InputError(error.problem, path))
                 log.error("skipped %s", result.errors[-1])
@@ -179,6 +191,8 @@ def _detect_photos(
                 result.photos.append(Sample(path, image.shape[1], image.shape[0], found))
                 if drawn:
                     later(save, drawn / f"{stem}.jpg", image, found)
+                if watch:
+                    watch(path, image, found, took_s)
             progress("Detecting", number, len(paths))
 
 

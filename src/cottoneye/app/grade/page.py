@@ -1,0 +1,88 @@
+"""The Grade tab: a form for a new lot, or the lot under review."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget
+
+from cottoneye.app.banner import Banner
+from cottoneye.app.grade.form import LotForm
+from cottoneye.app.grade.review import Review
+from cottoneye.app.memory import Memory, unused_path
+from cottoneye.app.page import Page
+from cottoneye.app.tasks import Task
+from cottoneye.app.widgets import row
+from cottoneye.app.words import language, tr
+from cottoneye.jobs.demo import demo
+from cottoneye.jobs.grade import RECORD, grade_photos
+from cottoneye.seeds.record import Lot
+
+
+class GradePage(Page):
+    teaching_wanted = Signal()
+
+    def __init__(self, memory: Memory, banner: Banner) -> None:
+        super().__init__(memory, banner)
+        self.form, self.review = LotForm(self, self.grade, self.teaching_wanted.emit), Review(self, self.new_lot)
+        self.form.record_chosen.connect(self.open_record)
+        self.lane.busy_changed.connect(self.form.setDisabled)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.form)
+        self._stack.addWidget(self.review)
+        self.fill(row(self._stack))
+        self.setFocusProxy(self.review.grid)
+
+    def open_files(self, paths: list[Path]) -> None:
+        if self.lane.busy:
+            return
+        if record := next((path for path in paths if path.suffix.lower() == ".json"), None):
+            self.open_record(record)
+        elif self.new_lot() and (photos := self.form.picker.take(paths)):
+            self.form.photos.add(photos)
+
+    def new_lot(self) -> bool:
+        """Show the form, unless the lot under review cannot be saved and the user stays with it."""
+        if released := self.review.keeper.release():
+            self.banner.dismiss()
+            self._stack.setCurrentWidget(self.form)
+        return released
+
+    def grade(self) -> None:
+        form, detector = self.form, self.form.picker.detector
+        if not form.photos.sources:
+            return self.banner.tell("warn", "Add the lot's photos first")
+        if not detector or form.picker.lane.busy:
+            return self.banner.tell("warn", "Choose a model first")
+        if form.sound.count() > 1 and form.sound.currentIndex() < 0:
+            return self.banner.tell("warn", "Say which grade is undamaged")
+        photos, limit, name, sound = form.photos.sources, form.limit.percent, form.name.text(), form.sound.currentText()
+        self.memory.set("limit", limit)
+
+        def work(task: Task) -> tuple[Lot, Path]:
+            options = {"sound": sound or None, "name": name.strip() or None}
+            lot = grade_photos(photos, detector, limit_percent=limit, progress=task.progress, **options)
+            task.post(form.photos.clear)
+            task.post(form.name.clear)
+            return lot, unused_path(self.memory.home / "lots", lot.name) / RECORD
+
+        return self._start(work, "The lot could not be graded")
+
+    def open_record(self, path: Path) -> None:
+        self._start(lambda task: (Lot.open(path), path), "This cannot be opened")
+
+    def run_demo(self) -> None:
+        folder, chosen = unused_path(self.memory.home / "lots", tr("Demo")), language()
+        self._start(
+            lambda task: (demo(folder, language=chosen, progress=task.progress).graded.lot, folder / RECORD),
+            "The demo could not be made",
+        )
+
+    def _start(self, work: Callable[[Task], tuple[Lot, Path]], trouble: str) -> None:
+        def done(result: tuple[Lot, Path]) -> None:
+            if self.review.take(*result):
+                self._stack.setCurrentWidget(self.review)
+                self.review.grid.setFocus()
+
+        if self.new_lot():
+            self.lane.start(work, done, trouble)

@@ -1,0 +1,172 @@
+"""A graded lot: its verdict, photos and review grid, with every edit saved as it is made."""
+
+import copy
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from cottoneye.app.grade.actions import ActionBar, KeyButton
+from cottoneye.app.grade.fields import LimitField
+from cottoneye.app.grade.grid import SeedGrid
+from cottoneye.app.grade.keeper import Keeper
+from cottoneye.app.grade.tray import TrayPanel
+from cottoneye.app.grade.verdict import VerdictPanel
+from cottoneye.app.memory import unused_path
+from cottoneye.app.page import Page
+from cottoneye.app.widgets import STRETCH, Button, Choice, Frame, Label, column, row
+from cottoneye.app.words import language, tr
+from cottoneye.jobs.grade import write_lot
+from cottoneye.seeds.pictures import grade_colour
+from cottoneye.seeds.record import Lot
+from cottoneye.seeds.verdict import assess
+
+
+class Review(QWidget):
+    def __init__(self, page: Page, new_lot: Callable[[], object]) -> None:
+        super().__init__()
+        self._page, self.keeper = page, Keeper(page)
+        self.name, self.limit, self.filter = QLineEdit(), LimitField(), Choice()
+        self.name.setFixedWidth(240)
+        self.filter.setFixedWidth(150)
+        self.name.textEdited.connect(self._take_fields)
+        self.limit.textEdited.connect(self._take_fields)
+        self.filter.activated.connect(self._arrange)
+        self.verdict, self.tray, self.grid = VerdictPanel(page.banner), TrayPanel(page.banner), SeedGrid(page.banner)
+        self.tray.view.clicked.connect(self._click)
+        self.grid.chosen_changed.connect(lambda: self.tray.show_seeds(self.grid.chosen))
+        for field in (self.name, self.limit):
+            field.returnPressed.connect(self.grid.setFocus)
+        self.export_button = Button("Export report…", self.export, "export", "primary")
+
+        heading = row(2, Label("Doubtful seeds first", "strong"), STRETCH, self.filter)
+        panels = row(self.verdict, (self.tray, 10), (Frame("card", column(heading, self.grid), 10), 9), gap_px=10)
+        body = QWidget()
+        self.undo_button = KeyButton("Undo", self.undo, body, "Ctrl+Z")
+        self.actions_bar = ActionBar(
+            body,
+            KeyButton("Confirm", self.confirm, body, "Enter", "Return", "Enter"),
+            KeyButton("Confirm page", self.confirm_page, body, "Shift+Enter", "Shift+Return", "Shift+Enter"),
+            KeyButton("Not a seed", self.remove, body, "Del", "Del", "Backspace"),
+            self.undo_button,
+        )
+        self.actions_bar.regraded.connect(self.regrade)
+        self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.grid.customContextMenuRequested.connect(self.actions_bar.offer_all)
+        body.setLayout(column((panels, 1), self.actions_bar, gap_px=10))
+        top = row(
+            Label("Lot name"),
+            self.name,
+            10,
+            Label("Damage limit"),
+            self.limit,
+            Label("%"),
+            14,
+            self.keeper,
+            STRETCH,
+            Button("Another lot", new_lot, "plus"),
+            self.export_button,
+        )
+        self.setLayout(column(top, (body, 1), gap_px=10))
+
+    @property
+    def lot(self) -> Lot:
+        assert self.keeper.lot
+        return self.keeper.lot
+
+    def take(self, lot: Lot, path: Path) -> bool:
+        if not self.keeper.take(lot, path):
+            return False
+        self._colours = [QColor(*grade_colour(lot, grade)) for grade in range(lot.no_seed)]
+        self.name.setText(lot.name)
+        self.limit.set_percent(lot.limit_percent)
+        self.grid.take(lot, self._colours)
+        self.tray.take(lot, self._colours)
+        self.actions_bar.take(lot.grades, self._colours)
+        self.filter.clear()
+        self.refresh()
+        self._arrange(0)
+        return True
+
+    def regrade(self, grade: str) -> None:
+        self._review(lambda seeds: self.lot.regrade(seeds, grade))
+
+    def confirm(self) -> None:
+        self._review(self.lot.confirm)
+
+    def remove(self) -> None:
+        self._review(self.lot.remove)
+
+    def confirm_page(self) -> None:
+        """Only seeds whose crops are on show count as seen."""
+        if not (tiles := self.grid.page()) or not all(seed in self.grid.crops for seed in self.grid.order[tiles]):
+            return
+        seeds = self.grid.order[tiles]
+        if len(seeds := seeds[~self.lot.seeds["reviewed"][seeds]]):
+            self.lot.confirm(seeds)
+            self._edited()
+        self.grid.turn_page(tiles[-1] + 1)
+
+    def undo(self) -> None:
+        if edit := self.lot.undo():
+            (self.grid.forget if edit.action == "add" else self.grid.choose_seed)(edit.seeds[0])
+            self._edited()
+
+    def export(self) -> None:
+        page = self._page
+        if parent := page.memory.ask_folder(self, "reports", tr("Choose where to put the report")):
+            lot, chosen = copy.copy(self.lot), language()
+            lot.seeds, lot.edits = lot.seeds.copy(), lot.edits.copy()  # Review can go on meanwhile.
+            page.lane.start(
+                lambda task: write_lot(lot, language=chosen, out=unused_path(parent, lot.name), progress=task.progress),
+                lambda graded: page.banner.saved("The report is ready", graded.report),
+                "The report could not be written",
+            )
+
+    def refresh(self) -> None:
+        if self.keeper.lot:
+            self.filter.offer([tr("All grades"), *self.lot.grades], max(self.filter.currentIndex(), 0))
+            self._assess()
+
+    def _arrange(self, choice: int) -> None:
+        order = self.lot.doubtful_first()
+        self.grid.arrange(order[self.lot.seeds["grade"][order] == choice - 1] if choice else order)
+        self.grid.setFocus()
+
+    def _review(self, edit: Callable[[np.ndarray], None]) -> None:
+        """Apply an edit to the chosen seeds, and move on to the next unless the analyst is working on the photo."""
+        if len(seeds := self.grid.chosen):
+            edit(seeds)
+            if not self.tray.view.hasFocus():
+                self.grid.choose_tile(int(np.flatnonzero(np.isin(self.grid.order, seeds))[-1]) + 1)
+            self._edited()
+
+    def _click(self, x: float, y: float) -> None:
+        if (photo := self.tray.photo) is None:
+            return
+        if self.tray.add.isChecked():
+            self.grid.choose_seed(self.lot.add(photo, self.lot.box_at(photo, x, y), self.lot.sound))
+            self._edited()
+        elif (seed := self.lot.seed_at(photo, x, y)) is not None:
+            self.grid.choose_seed(seed)
+            if self.tray.remove.isChecked():
+                self.lot.remove(seed)
+                self._edited()
+
+    def _take_fields(self) -> None:
+        self.lot.name, self.lot.limit_percent = self.name.text().strip() or self.lot.name, self.limit.percent
+        self.keeper.save()
+        self._assess()
+
+    def _edited(self) -> None:
+        self.keeper.save()
+        self._assess()
+        self.tray.show_seeds(self.grid.chosen)
+        self.grid.viewport().update()
+
+    def _assess(self) -> None:
+        self.verdict.display(assess(self.lot), self.lot.sound, self._colours)
+        self.undo_button.setEnabled(bool(self.lot.edits))

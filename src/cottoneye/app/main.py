@@ -1,0 +1,37 @@
+"""Starting the window, from ``cottoneye app`` or the windowed launcher."""
+
+import gc
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, QStandardPaths
+from PySide6.QtWidgets import QApplication
+
+from cottoneye.app.apart import ensure_streams
+from cottoneye.app.memory import Memory
+from cottoneye.app.window import Window
+
+
+def open_window(memory: Memory) -> Window:
+    # The window's thread gives up the interpreter at each Qt call, and by default waits 5 ms to get it back.
+    sys.setswitchinterval(0.0002)
+    window = Window(memory)
+    window.show()
+    gc.freeze()  # A full collection would otherwise walk every imported module, with the window frozen.
+    return window
+
+
+def main(files: Sequence[Path] | None = None) -> int:
+    ensure_streams()
+    application = QApplication(["cottoneye"])
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "cottoneye", "app")
+    window = open_window(Memory(settings, Path(documents, "cottoneye")))
+    sys.excepthook = lambda kind, error, trace: window.banner.fail("Something went wrong", error)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler never runs inside Qt's event loop.
+    window.open_files([Path(name) for name in sys.argv[1:]] if files is None else list(files))
+    code = application.exec()
+    window.wait()
+    return code

@@ -1,0 +1,53 @@
+"""What the tabs have in common."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from PySide6.QtWidgets import QLayout, QProgressBar
+
+from cottoneye.app.banner import Banner
+from cottoneye.app.memory import Memory
+from cottoneye.app.tasks import Lane
+from cottoneye.app.widgets import Button, DropTarget, Frame, Label, column, row
+from cottoneye.app.words import tr, tr_message
+
+_STEPS = 1000
+
+
+class Page(DropTarget):
+    """A tab. Work on its `lane` shows a progress bar with a button to cancel."""
+
+    def __init__(self, memory: Memory, banner: Banner) -> None:
+        super().__init__()
+        self.memory, self.banner, self.lane = memory, banner, Lane(self, banner)
+        self._stage, self._bar = Label(role="strong"), QProgressBar()
+        self._stage.setMinimumWidth(170)
+        self._bar.setTextVisible(False)
+        self.cancel_button = Button("Cancel", self.lane.cancel)
+        self._strip = Frame("card", row(6, self._stage, (self._bar, 1), 6, self.cancel_button), 8)
+        self._strip.hide()
+        self.lane.busy_changed.connect(self._show_busy)
+        self.lane.progressed.connect(self._show_progress)
+        self.dropped.connect(self.open_files)
+
+    def open_files(self, paths: list[Path]) -> None:
+        """Take files that were dropped on the tab."""
+        raise NotImplementedError
+
+    def fill(self, content: QLayout) -> None:
+        self.setLayout(layout := column((content, 1), self._strip, gap_px=10))
+        layout.setContentsMargins(14, 12, 14, 12)
+
+    def _show_busy(self, busy: bool) -> None:
+        self._show_progress("Starting" if busy else "", 0, int(not busy))
+        self._strip.setVisible(busy)
+
+    def _show_progress(self, stage: str, done: float, total: float) -> None:
+        self._stage.setText(f"{tr_message(tr(stage))}…")
+        self._bar.setMaximum(_STEPS if total else 0)
+        self._bar.setValue(round(_STEPS * done / total) if total else 0)
+
+
+def file_types(name: str, suffixes: Iterable[str]) -> str:
+    """A filter for a file dialog. Cameras write suffixes in capitals, which some dialogs tell apart."""
+    return f"{name} ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in sorted(suffixes))})"

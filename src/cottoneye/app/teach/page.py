@@ -1,0 +1,152 @@
+"""The Teach tab: from photos sorted by grade to a model."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QEvent, Signal
+
+from cottoneye.app.apart import run_apart
+from cottoneye.app.banner import Banner
+from cottoneye.app.memory import Memory, unused_path
+from cottoneye.app.page import Page, file_types
+from cottoneye.app.tasks import Task
+from cottoneye.app.teach.grades import Grades
+from cottoneye.app.teach.outcome import Outcome
+from cottoneye.app.widgets import STRETCH, Button, Frame, Label, ShortLabel, column, holding, plain_tip, row
+from cottoneye.app.words import language, tr
+from cottoneye.seeds.examples import sorted_photos
+from cottoneye.seeds.wording import listed
+
+
+class TeachPage(Page):
+    model_wanted = Signal(Path)
+
+    def __init__(self, memory: Memory, banner: Banner) -> None:
+        super().__init__(memory, banner)
+        self.grades, self.outcome = Grades(self), Outcome(banner, self._use_model)
+        self.lots = [Path(name) for name in memory.get("teaching/lots", [])]
+        self._offered: Path | None = None
+        self.teach_button = Button("Teach", self.teach, "teach", "primary")
+        self.again_button = Button("Add a lot's reviewed seeds and teach again", self._teach_again)
+        self._lot_names, self._offer = ShortLabel("small"), ShortLabel("small")
+        self._lot_row = holding(row((self._lot_names, 1), Button("Leave out", self._forget_lots, role="flat")))
+        download = Label(
+            "The first teaching downloads 47 MB from huggingface.co. Nothing is uploaded.", "small", wrap=True
+        )
+        offline = Button(
+            "No internet?",
+            self._choose_backbone,
+            role="flat",
+            tip="Choose a copy of model.safetensors from huggingface.co/timm/resnet18.a1_in1k",
+        )
+        self._form = Frame(
+            "card",
+            column(
+                row(
+                    Label("Your grades", "title"),
+                    STRETCH,
+                    Button(
+                        "Open a sorted folder…",
+                        self._choose_folder,
+                        "folder",
+                        tip="A folder that holds a subfolder of photos for each grade",
+                    ),
+                ),
+                Label("Name each grade, add its photos, and mark the one that is undamaged.", "quiet", wrap=True),
+                4,
+                (self.grades, 1),
+                self._lot_row,
+                row((download, 1), offline),
+                row(self.teach_button, self.again_button, (self._offer, 1)),
+            ),
+            18,
+        )
+        self.lane.busy_changed.connect(self._form.setDisabled)
+        self.fill(row((self._form, 1), (self.outcome, 1), gap_px=10))
+
+    def open_files(self, paths: list[Path]) -> None:
+        """A folder with a subfolder for each grade takes the place of the list."""
+
+        def work(task: Task) -> list[tuple[str, list[Path]]]:
+            photos = sorted_photos(folder := paths[0])
+            return [(grade, [folder / own[0].relative_to(folder).parts[0]]) for grade, own in photos.items()]
+
+        def done(entries: list[tuple[str, list[Path]]]) -> None:
+            self.grades.fill(entries, self.grades.sound)
+            self._forget_lots()
+
+        if not self.lane.busy:
+            self.banner.dismiss()
+            self.lane.start(work, done, "Drop photos on a grade, or choose a folder with a subfolder for each grade")
+
+    def offer_lot(self, record: Path) -> None:
+        """The lot that the second button will add."""
+        self._offered = record
+        self.refresh()
+
+    def teach(self, more_lots: tuple[Path, ...] = ()) -> None:
+        entries, sound = self.grades.entries, self.grades.sound
+        names = Counter(name for name, _ in entries)
+        if len(entries) < 2 or not all(sources for _, sources in entries):
+            return self.banner.tell("warn", "Teaching needs two grades or more, each with photos")
+        if "" in names or len(names) < len(entries):
+            return self.banner.tell("warn", "Give each grade a name of its own")
+        if not sound:
+            return self.banner.tell("warn", "Say which grade is undamaged")
+        lots = list(dict.fromkeys([*self.lots, *more_lots]))
+        out = unused_path(self.memory.home / "models", "-".join(names), ".onnx")
+        options = {"sound": sound, "out": out, "lots": lots, "backbone": self.memory.get("backbone")}
+
+        def done(taught: dict[str, Any]) -> None:
+            self._set_lots(lots)
+            self.memory.note_recent("models", out)
+            self.outcome.display(taught)
+
+        self.banner.dismiss()
+        return self.lane.start(
+            lambda task: run_apart("teach", task.progress, dict(entries), **options), done, "Teaching has stopped"
+        )
+
+    def refresh(self) -> None:
+        names = listed([path.parent.name for path in self.lots], language())
+        self._lot_names.setText(tr("Also learns from the reviewed seeds of: {lots}", lots=names))
+        self._lot_row.setVisible(bool(self.lots))
+        self._offer.setText(self._offered.parent.name if self._offered else "")
+        self._offer.setToolTip(plain_tip(str(self._offered)) if self._offered else "")
+
+    def showEvent(self, event: QEvent) -> None:
+        if not self.grades.rows:
+            stored = [(name, list(map(Path, sources))) for name, sources in self.memory.get("teaching/grades", [])]
+            self.grades.fill(stored or [("", [])] * 3, self.memory.get("teaching/sound") or None)
+            self.grades.changed.connect(self._remember)
+
+    def _remember(self) -> None:
+        self.memory.set("teaching/grades", [(name, list(map(str, own))) for name, own in self.grades.entries])
+        self.memory.set("teaching/sound", self.grades.sound)
+
+    def _set_lots(self, lots: list[Path]) -> None:
+        self.lots = lots
+        self.memory.set("teaching/lots", [str(path.absolute()) for path in lots])
+        self.refresh()
+
+    def _forget_lots(self) -> None:
+        self._set_lots([])
+
+    def _teach_again(self) -> None:
+        types = file_types(tr("Lot records"), [".json"])
+        if lots := [self._offered] if self._offered else self.memory.ask_files(self, "lots", tr("Open a lot"), types):
+            self.teach(tuple(lots))
+
+    def _use_model(self) -> None:
+        assert self.outcome.taught
+        self.model_wanted.emit(Path(self.outcome.taught["model"]))
+
+    def _choose_folder(self) -> None:
+        if folder := self.memory.ask_folder(self, "photos", tr("Open a folder with a subfolder for each grade")):
+            self.open_files([folder])
+
+    def _choose_backbone(self) -> None:
+        title = tr("Choose a copy of model.safetensors from huggingface.co/timm/resnet18.a1_in1k")
+        chosen = self.memory.ask_files(self, "backbone", title, file_types("safetensors", [".safetensors"]))
+        self.memory.set("backbone", str(chosen[0]) if chosen else None)
