@@ -98,18 +98,22 @@ def teach(
     records = [lot if isinstance(lot, Lot) else Lot.open(lot) for lot in lots]
     layers = load_backbone(backbone)
     examples = gather(photos, records, progress)
-    grades = list(photos)
+    grades, sorted_seeds = list(photos), len(examples.photo)
 
     photo_counts = np.bincount(examples.photo_grade, minlength=len(grades))
     single = [grade for grade, count in zip(grades, photo_counts, strict=True) if count == 1]
     folds = np.full(len(examples.grade), classifier.NOT_HELD_OUT)
     if not single:
-        folds[: len(examples.photo)] = classifier.folds_by_photo(examples.photo_grade)[examples.photo]
+        folds[:sorted_seeds] = classifier.folds_by_photo(examples.photo_grade)[examples.photo]
     learned = classifier.learn(layers, examples.crops, examples.grade, folds, progress)
 
     seed_counts = dict(zip(grades, np.bincount(examples.grade).tolist(), strict=True))
     confidence, called = grader.call(learned.held_out_logits)
-    confusion = None if single else _confusion(examples, confidence, called)
+    confusion, design_effect = None, 1.0
+    if not single:
+        truth = examples.grade[:sorted_seeds]
+        confusion = Matches(confidence, called, truth, np.bincount(truth) + examples.missed).confusion(0, BAND_EDGES)
+        design_effect = classifier.design_effect(called != truth, examples.photo, examples.photo_grade)
     where = "" if isinstance(source, Mapping) else f" of {Path(source).resolve().name}"
     card = Card(
         kind="taught",
@@ -121,7 +125,8 @@ def teach(
         object_px=_percentiles(boxes.sizes(examples.xyxy)),
         band_edges=BAND_EDGES,
         confusion=None if confusion is None else confusion.tolist(),
-        appearance=appearance.summarise(examples.descriptions, examples.grade),
+        # The held-out scores say nothing of reviewed seeds, so those do not widen what counts as familiar.
+        appearance=appearance.summarise(examples.descriptions[:sorted_seeds], examples.grade[:sorted_seeds]),
         scores={} if confusion is None else _scores(confusion),
         training={
             "backbone": REPOSITORY,
@@ -129,11 +134,7 @@ def teach(
             "seeds": seed_counts,
             "photos": dict(zip(grades, photo_counts.tolist(), strict=True)),
             "single_photo_grades": single,
-            "design_effect": 1.0
-            if single
-            else classifier.design_effect(
-                called != examples.grade[: len(called)], examples.photo, examples.photo_grade
-            ),
+            "design_effect": design_effect,
         },
         fingerprints=pack(examples.prints),
     )
@@ -147,11 +148,6 @@ def teach(
     if few := [grade for grade, count in seed_counts.items() if count < _ENOUGH_SEEDS]:
         log.warning("There are few seeds of %s. About 100 of each grade give a good model.", ", ".join(few))
     return Taught(path, card, _suspects(examples, grades, confidence, called))
-
-
-def _confusion(examples: Examples, confidence: np.ndarray, called: np.ndarray) -> np.ndarray:
-    truth = examples.grade[: len(called)]
-    return Matches(confidence, called, truth, np.bincount(truth) + examples.missed).confusion(0, BAND_EDGES)
 
 
 def _scores(confusion: np.ndarray) -> dict[str, float]:

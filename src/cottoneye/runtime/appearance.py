@@ -59,9 +59,12 @@ def other_shape(summary: dict[str, Any], descriptions: np.ndarray) -> bool:
     A long seed that lies at a slant has a square box, so only the more oblong boxes tell.
     """
     examples, classes = np.array(summary["examples"])[:, SHAPE], np.array(summary["class_id"])
-    known = np.array([np.quantile(examples[classes == one], [0.75, 0.9], axis=0) for one in np.unique(classes)])
+    known = np.array([np.quantile(examples[classes == one], 0.75, axis=0) for one in np.unique(classes)])
     often, seldom = np.quantile(descriptions[:, SHAPE], [0.75, 0.9])
-    return bool(((often > 1.1 * known[:, 1].max(0) + 0.06) | (seldom < 0.8 * known[:, 0].min(0) - 0.05)).any())
+    chance = 0.05 + 0.2 / np.sqrt(len(descriptions))
+    # Among nearly round seeds, the boxes' shape is mostly the finder's noise.
+    longer = often > 1.15 * known.max(0).clip(0.25) + chance
+    return bool((longer | (seldom < 0.9 * known.min(0) - chance)).any())
 
 
 def other_ground(summary: dict[str, Any], descriptions: np.ndarray, steps: float = 2) -> bool:

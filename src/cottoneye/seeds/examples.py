@@ -122,9 +122,8 @@ def _by_subfolder(folder: Path) -> dict[str, list[Path]]:
             photos.setdefault(path.relative_to(folder).parts[0], []).append(path)
     if loose and photos:
         log.warning("Left out, as they lie in no grade's folder: %s", listed(loose))
-    if bare := [
-        p.name for p in sorted(folder.iterdir()) if p.is_dir() and p.name not in photos and p.name[0] not in "._@$"
-    ]:
+    subfolders = (path.name for path in sorted(folder.iterdir()) if path.is_dir() and not path.name.startswith("."))
+    if bare := [name for name in subfolders if name not in photos]:
         log.warning("Left out, as they hold no photos: %s", listed(bare))
     return photos
 
