@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, Qt, QTimer
@@ -66,7 +67,7 @@ def watching(what):
     yield
     run_for(0.05)
     timer.stop()
-    stall_s = max(later - earlier for earlier, later in zip(turns, turns[1:], strict=False))
+    stall_s = max(later - earlier for earlier, later in pairwise(turns))
     print(f"{what}: {turns[-1] - turns[0]:.1f} s, longest stall {1000 * stall_s:.0f} ms")
 
 
@@ -85,9 +86,8 @@ class Painted(QObject):
 
 
 def start(window, work):
-    print(
-        f"from a fresh process to the painted window: {median_process_s([sys.executable, '-c', UNTIL_PAINTED, work]):.2f} s"
-    )
+    seconds = median_process_s([sys.executable, "-c", UNTIL_PAINTED, work])
+    print(f"from a fresh process to the painted window: {seconds:.2f} s")
 
 
 def video(window, work):
@@ -101,10 +101,11 @@ def video(window, work):
     painted = Painted(page)
     for save in (False, True):
         page.save.setChecked(save)
+        page.seek(0)
+        settle(window)
+        painted.times.clear()
         with watching("playing and saving" if save else "playing"):
             page.toggle()
-            run_until(lambda: page.shown.position < FPS)
-            painted.times.clear()
             settle(window)
         times = list(painted.times.values())
         print(f"  {len(times)} of {FRAMES} frames painted, at {(len(times) - 1) / (times[-1] - times[0]):.1f} frames/s")

@@ -40,7 +40,7 @@ def test_a_lot_goes_from_dropped_photos_to_its_report(qtbot, window, trays, drop
     window.go("grade")
     form, review = window.grade.form, window.grade.review
     drop(window.grade, trays, MODEL_PATH)
-    assert "only drawings" in form.picker.warning.text()
+    assert form.picker.warning.isVisible()
     qtbot.keyClicks(form.name, "<b>A/7</b>")
     qtbot.keyClicks(form.limit, "40,5")
     form.submit.click()

@@ -1,8 +1,8 @@
-import multiprocessing
 from pathlib import Path
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
 from cottoneye.media.images import write_image
 from cottoneye.simulate.cotton import draw_cotton_tray
@@ -75,13 +75,15 @@ def test_a_sorted_folder_fills_the_list_but_the_sound_grade_is_never_guessed(win
 def test_cancel_ends_the_teaching_and_leaves_no_model(page, folder, drop, until, tmp_path):
     drop(page, folder)
     page.grades.rows[1].sound.click()
-    others = set(multiprocessing.active_children())
+    stages = []
+    page.lane.progressed.connect(lambda stage, *_: stages.append(stage))
     page.teach_button.click()
-    until(lambda: set(multiprocessing.active_children()) - others)
+    until(lambda: stages)
     page.cancel_button.click()
     assert page.teach_button.isEnabled()
     page.lane.wait()
-    assert set(multiprocessing.active_children()) == others
+    QApplication.processEvents()
+    assert page.banner.isHidden()
     assert not (tmp_path / "home" / "models").exists()
 
 

@@ -1,12 +1,9 @@
 """Running a job in a process of its own, which cannot hold up the window and can be ended at any moment."""
 
+import json
 import logging
-import multiprocessing
-import os
+import subprocess
 import sys
-import traceback
-from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any
 
 import cottoneye
@@ -15,58 +12,69 @@ from cottoneye.core.progress import Progress
 
 log = logging.getLogger(__name__)
 
-_POLL_S = 0.05
+
+class Apart:
+    """A call of the package's function named `job`. The process takes it as JSON, and answers in JSON lines."""
+
+    def __init__(self, job: str, **arguments: Any) -> None:
+        self._request = json.dumps([job, arguments], default=str)
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def run(self, progress: Progress) -> Any:
+        """Pass on the job's progress, notices and error, and return its result's `to_json`."""
+        # -P keeps files in the current folder from being imported.
+        command = [sys.executable, "-P", "-m", __name__]
+        pipe = subprocess.PIPE
+        # A windowed program on Windows has no standard error to pass on, and libraries write to it regardless.
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as self.process:
+            assert self.process.stdin and self.process.stdout
+            try:
+                with self.process.stdin as request:
+                    request.write(self._request.encode())
+                progress("Starting", 0, 0)
+                for line in self.process.stdout:
+                    kind, *content = json.loads(line)
+                    match kind:
+                        case "progress":
+                            progress(*content)
+                        case "notice":
+                            log.warning("%s", *content)
+                        case "error":
+                            raise CottoneyeError(*content)
+                        case "result":
+                            return content[0]
+            except OSError:  # It ended before it had read the request.
+                pass
+            finally:
+                self.kill()
+        progress("Starting", 0, 0)  # Raises if it was a cancel that ended the process.
+        raise CottoneyeError("the work ended without a result. The computer may have run out of memory")
+
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
 
 
-def ensure_streams() -> None:
-    """A windowed program on Windows has no standard streams, and libraries write to them regardless."""
-    for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:
-            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+def _serve() -> None:
+    answers, sys.stdout = sys.stdout, sys.stderr
 
+    def send(*message: Any) -> None:
+        print(json.dumps(message, default=float), file=answers, flush=True)
 
-def run_apart(job: str, progress: Progress, *arguments: Any, **options: Any) -> Any:
-    """Call the package's function named `job`, and pass on its progress, notices, error or `to_json` result."""
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe(duplex=False)
-    process = context.Process(target=_serve, args=(theirs, job, arguments, options), daemon=True)
-    process.start()
-    theirs.close()
-    step: Any = ("Starting", 0, 0)
-    try:
-        while True:
-            progress(*step)
-            kind, content = ours.recv() if ours.poll(_POLL_S) else ("progress", step)
-            match kind:
-                case "progress":
-                    step = content
-                case "notice":
-                    log.log(content[0], "%s", content[1])
-                case "error":
-                    raise content
-                case "result":
-                    return content
-    except EOFError as error:
-        raise CottoneyeError("the work ended without a result. The computer may have run out of memory") from error
-    finally:
-        process.kill()
-        process.join()
-        ours.close()
-
-
-def _serve(pipe: Connection, job: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
     class Relay(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            pipe.send(("notice", (record.levelno, record.getMessage())))
+            send("notice", record.getMessage())
 
-    ensure_streams()
-    logger = logging.getLogger("cottoneye")
-    logger.addHandler(Relay())
-    logger.setLevel(logging.INFO)
+    logging.getLogger("cottoneye").addHandler(Relay())
+    logging.getLogger("cottoneye").setLevel(logging.INFO)
+    job, arguments = json.load(sys.stdin)
     try:
-        result = getattr(cottoneye, job)(*arguments, **options, progress=lambda *step: pipe.send(("progress", step)))
-        pipe.send(("result", result.to_json()))
+        send("result", getattr(cottoneye, job)(**arguments, progress=lambda *step: send("progress", *step)).to_json())
     except (CottoneyeError, OSError) as error:
-        pipe.send(("error", error))
-    except Exception:
-        pipe.send(("error", RuntimeError(traceback.format_exc())))
+        send("error", str(error))
+    except Exception as error:
+        send("error", f"{type(error).__name__}: {error}")
+
+
+if __name__ == "__main__":
+    _serve()

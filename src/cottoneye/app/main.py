@@ -1,6 +1,7 @@
 """Starting the window, from ``cottoneye app`` or the windowed launcher."""
 
 import gc
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -9,7 +10,6 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, QStandardPaths
 from PySide6.QtWidgets import QApplication
 
-from cottoneye.app.apart import ensure_streams
 from cottoneye.app.memory import Memory
 from cottoneye.app.window import Window
 
@@ -24,7 +24,9 @@ def open_window(memory: Memory) -> Window:
 
 
 def main(files: Sequence[Path] | None = None) -> int:
-    ensure_streams()
+    for name in ("stdout", "stderr"):  # A windowed program on Windows has neither, and libraries write to them.
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
     application = QApplication(["cottoneye"])
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
     settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "cottoneye", "app")

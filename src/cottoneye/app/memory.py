@@ -11,7 +11,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 _MAX_RECENT = 8
-_MAX_NAME = 60
+_MAX_NAME = 50
 
 
 class Memory:

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from cottoneye.app.page import Page, file_types
 from cottoneye.app.tasks import Lane
-from cottoneye.app.widgets import Choice, Label, plain_tip, row, set_tone, show_text
-from cottoneye.app.words import say, tr
+from cottoneye.app.widgets import Choice, Label, plain_tip, row, set_tone
+from cottoneye.app.words import tr
 from cottoneye.runtime.detector import Detector
 
 MODEL_SUFFIXES = (".onnx", ".pt", ".pth", ".ckpt")
@@ -31,7 +31,7 @@ class ModelPicker(QWidget):
         self.lane.busy_changed.connect(self.refresh)
         self.choice = Choice()
         self.choice.activated.connect(self._choose)
-        self.warning = Label(role="note", wrap=True)
+        self.warning = Label("This model has seen only drawings. Do not rely on it for real photos.", "note", wrap=True)
         set_tone(self.warning, "warn")
         self._paths: list[Path] = []
         self.setLayout(row(self.choice))
@@ -55,8 +55,7 @@ class ModelPicker(QWidget):
         self.choice.offer([*names, tr("Open a model file…")], len(current) - 1)
         for index, path in enumerate(self._paths):
             self.choice.setItemData(index, plain_tip(str(path)), Qt.ItemDataRole.ToolTipRole)
-        if self.warning.parent():
-            show_text(self.warning, say("drawn") if self.detector and self.detector.card.drawn else "")
+        self.warning.setVisible(bool(self.detector and self.detector.card.drawn))
 
     def showEvent(self, event: QEvent) -> None:
         if not self._restored:

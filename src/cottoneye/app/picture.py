@@ -15,6 +15,7 @@ from PySide6.QtGui import (
     QPainterPath,
     QPaintEvent,
     QPen,
+    QRegion,
     QTransform,
     QWheelEvent,
 )
@@ -175,7 +176,7 @@ class PictureView(QWidget):
             return
         size_px = np.median(boxes.sizes(xyxy[visible]))
         for kind in sorted(set(marks.kinds[visible].tolist()), key=lambda kind: kind != marks.calm):
-            pen = QPen(marks.colours[kind], self.devicePixelRatio() * (2 if size_px > 12 and kind != marks.calm else 1))
+            pen = QPen(marks.colours[kind], self.devicePixelRatio() * (2 if size_px > 8 and kind != marks.calm else 1))
             pen.setCosmetic(True)
             pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
             painter.setPen(pen)
@@ -183,12 +184,15 @@ class PictureView(QWidget):
         if not marks.labels or len(visible) > _MAX_LABELLED:
             return
         painter.setFont(theme.small_font())
-        for index in visible[::-1].tolist():
+        taken = QRegion()
+        for index in visible.tolist():
             ink, (left, top) = marks.colours[marks.kinds[index]], xyxy[index, :2].tolist()
-            # Small boxes leave room for the figure only.
-            text = marks.labels[index] if size_px > 3 * len(visible) else marks.labels[index].rpartition(" ")[2]
+            text = marks.labels[index]
             width_px = painter.fontMetrics().horizontalAdvance(text) + 8
             patch = QRectF(max(min(left - 1, self.width() - width_px), 0), max(top - 16, 0), width_px, 16)
+            if taken.intersects(patch.toRect()):  # Zooming in makes room for it.
+                continue
+            taken += patch.toRect()
             painter.fillRect(patch, ink)
             painter.setPen(text_on(ink))
             painter.drawText(patch, Qt.AlignmentFlag.AlignCenter, text)

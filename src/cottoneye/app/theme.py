@@ -96,10 +96,15 @@ def apply(window: QWidget, dark: bool) -> None:
 
 
 def icon(glyph: str, ink: str) -> QIcon:
+    return _icon(glyph, colour(ink).name(), colour("faint").name())
+
+
+@cache
+def _icon(glyph: str, normal: str, disabled: str) -> QIcon:
     result = QIcon()
-    for mode, name in ((QIcon.Mode.Normal, ink), (QIcon.Mode.Disabled, "faint")):
+    for mode, stroke in ((QIcon.Mode.Normal, normal), (QIcon.Mode.Disabled, disabled)):
         svg = (
-            f'<svg viewBox="0 0 24 24"><path d="{_GLYPHS[glyph]}" fill="none" stroke="{colour(name).name()}" '
+            f'<svg viewBox="0 0 24 24"><path d="{_GLYPHS[glyph]}" fill="none" stroke="{stroke}" '
             'stroke-width="1.8" stroke-linecap="round" stroke-linejoin="round"/></svg>'
         )
         pixmap = _blank()

@@ -89,7 +89,7 @@ class Button(QPushButton):
 
     def show_name(self, prefix: str, name: str) -> None:
         """Bear a user's text, shortened if need be."""
-        self.setText(prefix + no_mnemonic(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 120)))
+        self.setText(prefix + no_mnemonic(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 150)))
 
     def refresh(self) -> None:
         if self._english:

@@ -40,7 +40,7 @@ class Window(QMainWindow):
             self._stack.addWidget(page)
         self.setCentralWidget(holding(column(self._header(), self.banner, (self._stack, 1), gap_px=0)))
         self.setWindowTitle("cottoneye")
-        self.setMinimumSize(1040, 580)
+        self.setMinimumSize(1040, 540)
         if not self.restoreGeometry(QByteArray.fromBase64(memory.get("geometry", "").encode())):
             room = self.screen().availableSize()
             self.resize(min(room.width() - 16, 1440), min(room.height() - 48, 860))

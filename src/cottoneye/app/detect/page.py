@@ -198,10 +198,12 @@ class DetectPage(Page):
         self.left.display(picture)
         if (found := shown.found) is None or not (detector := self.picker.detector):
             return
-        figures = [f"{value:.2f}" for value in found.confidence.tolist()]
-        if found.tracker_id is not None:
-            figures = [f"#{number}\N{NBSP}{text}" for number, text in zip(found.tracker_id, figures, strict=True)]
-        labels = [f"{detector.classes[kind]} {text}" for kind, text in zip(found.class_id, figures, strict=True)]
+        if found.tracker_id is None:
+            labels = [f"{value:.2f}" for value in found.confidence.tolist()]
+        else:
+            labels = [f"#{number}" for number in found.tracker_id.tolist()]
+        if len(detector.classes) > 1:
+            labels = [f"{detector.classes[kind]} {label}" for kind, label in zip(found.class_id, labels, strict=True)]
         colours = [QColor(*colour(number)) for number in range(len(detector.classes))]
         self.right.display(picture, Marks(found.xyxy, found.class_id, colours, labels))
         self.results.display(shown, playing)

@@ -24,7 +24,7 @@ class Results(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.in_view, self.counted, self.time, self.rate = (Label(role="title") for _ in range(4))
-        self.classes, self.photos = Table(116), Table(84)
+        self.classes, self.photos = Table(128), Table(84)
         self.photos.cellClicked.connect(lambda number, _: self.photo_chosen.emit(self._positions[number]))
         self._positions: list[int] = []
         self._recent: deque[tuple[float, float]] = deque(maxlen=_FRAMES_AVERAGED)

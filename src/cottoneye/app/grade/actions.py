@@ -19,7 +19,7 @@ class KeyButton(Button):
     def __init__(self, english: str, action: Callable[[], None], scope: QWidget, cap: str, *keys: str) -> None:
         super().__init__(english, action)
         self._cap = cap
-        self.setStyleSheet(f"padding-left: 9px; padding-right: {self._cap_px() + 14}px")
+        self.setStyleSheet(f"text-align: left; padding-left: 9px; padding-right: {self._cap_px() + 14}px")
         shortcut = QShortcut(scope)
         shortcut.setKeys([QKeySequence(key) for key in keys or [cap]])
         shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)

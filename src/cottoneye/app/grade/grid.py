@@ -28,7 +28,7 @@ from cottoneye.seeds.record import Lot
 
 log = logging.getLogger(__name__)
 
-_TILE_PX, _CAPTION_PX, _MARGIN_PX = 104, 18, 4
+_TILE_PX, _CAPTION_PX, _MARGIN_PX = 112, 18, 4
 _CROPS_AHEAD, _CROPS_KEPT = 300, 2000
 Index = QModelIndex | QPersistentModelIndex
 
@@ -111,7 +111,7 @@ class SeedGrid(QListView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         room_px = self.viewport().width() - 2
-        side_px = room_px // max(room_px // _TILE_PX, 1)
+        side_px = room_px // max(round(room_px / _TILE_PX), 1)
         self.setGridSize(QSize(side_px, side_px + _CAPTION_PX))
         super().resizeEvent(event)
 

@@ -18,6 +18,7 @@ class Keeper(QWidget):
     """Shows whether the lot is saved, and offers another folder when it is not."""
 
     opened = Signal(Path)
+    """The record of a lot that could be taught from, which the demo's is not."""
 
     def __init__(self, page: Page) -> None:
         super().__init__()
@@ -43,7 +44,8 @@ class Keeper(QWidget):
         if not path.exists():
             self.save()
         self.refresh()
-        self.opened.emit(path)
+        if not lot.model.drawn:
+            self.opened.emit(path)
         return True
 
     def save(self) -> None:

@@ -112,7 +112,8 @@ class Review(QWidget):
 
     def undo(self) -> None:
         if edit := self.lot.undo():
-            (self.grid.forget if edit.action == "add" else self.grid.choose_seed)(edit.seeds[0])
+            for seed in edit.seeds[:1]:
+                (self.grid.forget if edit.action == "add" else self.grid.choose_seed)(seed)
             self._edited()
 
     def export(self) -> None:

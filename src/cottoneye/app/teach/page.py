@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, Signal
 
-from cottoneye.app.apart import run_apart
+from cottoneye.app.apart import Apart
 from cottoneye.app.banner import Banner
 from cottoneye.app.memory import Memory, unused_path
 from cottoneye.app.page import Page, file_types
@@ -96,7 +96,9 @@ class TeachPage(Page):
             return self.banner.tell("warn", "Say which grade is undamaged")
         lots = list(dict.fromkeys([*self.lots, *more_lots]))
         out = unused_path(self.memory.home / "models", "-".join(names), ".onnx")
-        options = {"sound": sound, "out": out, "lots": lots, "backbone": self.memory.get("backbone")}
+        job = Apart(
+            "teach", source=dict(entries), sound=sound, out=out, lots=lots, backbone=self.memory.get("backbone")
+        )
 
         def done(taught: dict[str, Any]) -> None:
             self._set_lots(lots)
@@ -104,15 +106,13 @@ class TeachPage(Page):
             self.outcome.display(taught)
 
         self.banner.dismiss()
-        return self.lane.start(
-            lambda task: run_apart("teach", task.progress, dict(entries), **options), done, "Teaching has stopped"
-        )
+        return self.lane.start(lambda task: job.run(task.progress), done, "Teaching has stopped", on_cancel=job.kill)
 
     def refresh(self) -> None:
         names = listed([path.parent.name for path in self.lots], language())
         self._lot_names.setText(tr("Also learns from the reviewed seeds of: {lots}", lots=names))
         self._lot_row.setVisible(bool(self.lots))
-        self._offer.setText(self._offered.parent.name if self._offered else "")
+        self._offer.setText(tr("Lot: {name}", name=self._offered.parent.name) if self._offered else "")
         self._offer.setToolTip(plain_tip(str(self._offered)) if self._offered else "")
 
     def showEvent(self, event: QEvent) -> None:
