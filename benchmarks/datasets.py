@@ -1,6 +1,6 @@
 """How fast sets open and are checked, and how well copies are told from other photos.
 
-python benchmarks/datasets.py speed SCRATCH    draws 20,000 photos there, once (about 2 GB)
+python benchmarks/datasets.py speed SCRATCH    draws 20,000 photos there, once (about 3 GB)
 python benchmarks/datasets.py copies FOLDER    any folder of real photos
 """
 
