@@ -96,12 +96,11 @@ class _Stopped(Exception):
 class Player:
     """One run through a source from `start`. Any thread may pause or stop it.
 
-    Photos go by as fast as they can, and a video at its own pace. With `out`, it writes what `detect` does for photos,
-    and what `track` does for a video.
+    Photos go by as fast as they can, and a video at its own pace.
     """
 
-    def __init__(self, source: Source, detector: Detector | None, start: int = 0, out: Path | None = None) -> None:
-        self.source, self.detector, self.start, self.out = source, detector, start, out
+    def __init__(self, source: Source, detector: Detector | None, start: int = 0) -> None:
+        self.source, self.detector, self.start = source, detector, start
         self._going, self._stopped = threading.Event(), threading.Event()
         self._going.set()
         self._video: Video | None = None
@@ -122,11 +121,11 @@ class Player:
         if self._video and self._video.live:  # A camera that has gone dead sends no frame to stop at.
             self._video.close()
 
-    def play(self, show: Callable[[Shown], None]) -> None:
-        """Call `show` with each picture. When this returns, whatever was seen has been written."""
+    def play(self, show: Callable[[Shown], None], out: Path | None = None) -> None:
+        """Call `show` with each picture. `out` gets what `detect` writes for photos, or `track` for a video."""
         with suppress(_Stopped):
             self._hold()
-            (self._play_photos if self.source.photos else self._play_video)(show)
+            (self._play_photos if self.source.photos else self._play_video)(show, out)
         if self.source.live:
             time.sleep(_CAMERA_RELEASE_S)
 
@@ -135,7 +134,7 @@ class Player:
         if self._stopped.is_set():
             raise _Stopped
 
-    def _play_photos(self, show: Callable[[Shown], None]) -> None:
+    def _play_photos(self, show: Callable[[Shown], None], out: Path | None) -> None:
         positions = {path: number for number, path in enumerate(self.source.photos) if number >= self.start}
         counts: Counter[int] = Counter()
 
@@ -144,8 +143,8 @@ class Player:
             show(Shown(positions[path], image, found, detect_s, counts.copy()))
             self._hold()
 
-        if self.out and self.detector:
-            detect(positions, self.detector, out=self.out, watch=watch)
+        if out and self.detector:
+            detect(positions, self.detector, out=out, watch=watch)
             return
         for path, position in positions.items():
             try:
@@ -155,7 +154,7 @@ class Player:
             else:
                 watch(path, shown.image, shown.found, shown.detect_s)
 
-    def _play_video(self, show: Callable[[Shown], None]) -> None:
+    def _play_video(self, show: Callable[[Shown], None], out: Path | None) -> None:
         # These bring SciPy, which the window need not wait for when it opens.
         from cottoneye.jobs.track_log import RESULTS, TrackLog
         from cottoneye.machine.tracker import Tracker
@@ -172,8 +171,8 @@ class Player:
                 if detector and shown.found is not None:
                     tracks = tracker.update(shown.found, frame.time)
                     shown = replace(shown, found=tracks, counts=tracker.counts)
-                    if self.out and not record:
-                        folder = output_folder(self.out, "track", RESULTS)
+                    if out and not record:
+                        folder = output_folder(out, "track", RESULTS)
                         record = closing.enter_context(
                             TrackLog(folder, detector.classes, tracker, commands=False, fps=video.fps, live=video.live)
                         )

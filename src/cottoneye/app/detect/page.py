@@ -75,6 +75,10 @@ class DetectPage(Page):
     def save_folder(self) -> Path:
         return Path(self.memory.get("folder/detections", str(self.memory.home / "detections")))
 
+    @property
+    def _saving(self) -> bool:
+        return self.player is not None and self.save.isChecked()
+
     def open_files(self, paths: list[Path]) -> None:
         if sources := self.picker.take(paths):
             self.open(sources)
@@ -97,7 +101,7 @@ class DetectPage(Page):
             self._in_demo = True
             self.picker.use(result[1])
             self._use_source(result[0])
-            self._play(0, save=False)
+            self._play(0)
 
         self.lane.start(work, done, "The demo could not be made")
 
@@ -110,7 +114,7 @@ class DetectPage(Page):
             position = self.transport.seek.value()
             again = self.save.isChecked() or position >= self.source.length - 1 or self.source.photos
             self.banner.dismiss()
-            self._play(0 if again else position, self.save.isChecked())
+            self._play(0 if again else position)
         self._show_state()
 
     def stop(self) -> None:
@@ -120,12 +124,12 @@ class DetectPage(Page):
         self._show_state()
 
     def seek(self, position: int) -> None:
-        if not (source := self.source) or (self.player and self.player.out):
+        if not (source := self.source) or self._saving:
             return
         carry_on = self.player and not self.player.paused and source.video
         self.stop()
         if carry_on:
-            self._play(position, save=False)
+            self._play(position)
         else:
             self._look(partial(look, source, position, self.picker.detector))
 
@@ -137,7 +141,7 @@ class DetectPage(Page):
 
     def _show_state(self) -> None:
         detector = self.picker.detector
-        self.transport.display(self.source, self.player, detector.confidence if detector else None)
+        self.transport.display(self.source, self.player, detector.confidence if detector else None, self._saving)
         self.save.setEnabled(not self.player or self.player.source.live)
         self.right.empty = "The result appears here" if detector else "Choose a model to see what it finds"
 
@@ -155,7 +159,7 @@ class DetectPage(Page):
         self.right.display(None)
         self.results.reset(self.source, self.picker.detector.classes if self.picker.detector else [])
         if self.source and self.source.live:
-            self._play(0, self.save.isChecked())
+            self._play(0)
         else:
             self.seek(self.transport.seek.value())
 
@@ -166,11 +170,12 @@ class DetectPage(Page):
 
         self.looking.start(work, lambda result: self._display(*result, playing=False), "This cannot be opened")
 
-    def _play(self, start: int, save: bool) -> None:
+    def _play(self, start: int) -> None:
         assert self.source
         source, detector = self.source, self.picker.detector
         name = "camera" if source.live else Path(source.video).stem or source.photos[0].absolute().parent.name
-        self.player = player = Player(source, detector, start, unused_path(self.save_folder, name) if save else None)
+        self.player = player = Player(source, detector, start)
+        folder = self.save_folder if self.save.isChecked() else None
         self.looking.cancel()
         self.results.reset(source, detector.classes if detector else [])
 
@@ -178,16 +183,16 @@ class DetectPage(Page):
             if self.player is player:
                 self._display(shown, picture, playing=True)
 
-        def done(_: None) -> None:
-            if player.out and player.out.exists():
-                self.banner.saved("The results are saved", player.out)
+        def work(task: Task) -> Path | None:
+            out = folder and unused_path(folder, name)  # Only now has the run before this one finished writing.
+            player.play(lambda shown: task.post(display, shown, Picture(shown.image)), out)
+            return out
 
-        self.playing.start(
-            lambda task: player.play(lambda shown: task.post(display, shown, Picture(shown.image))),
-            done,
-            "Prediction has stopped",
-            on_cancel=player.stop,
-        )
+        def done(out: Path | None) -> None:
+            if out and out.exists():
+                self.banner.saved("The results are saved", out)
+
+        self.playing.start(work, done, "Prediction has stopped", on_cancel=player.stop)
         self._show_state()
 
     def _display(self, shown: Shown, picture: Picture, playing: bool) -> None:

@@ -52,7 +52,8 @@ class Transport(QWidget):
             )
         )
 
-    def display(self, source: Source | None, player: Player | None, threshold: float | None) -> None:
+    def display(self, source: Source | None, player: Player | None, threshold: float | None, saving: bool) -> None:
+        """A run that is `saving` is one unbroken pass at one threshold."""
         if not player:
             self.play.become("Predict", "play")
         elif player.paused:
@@ -61,7 +62,6 @@ class Transport(QWidget):
             self.play.become("Pause", "pause")
         self.play.setEnabled(source is not None)
         self.stop.setEnabled(player is not None)
-        saving = bool(player and player.out)  # A saved run is one unbroken pass at one threshold.
         self.seek.setEnabled(bool(source and source.length > 1 and not saving))
         with QSignalBlocker(self.seek):
             self.seek.setMaximum(max(source.length - 1, 0) if source else 0)
