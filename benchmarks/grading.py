@@ -7,6 +7,7 @@ is slowest on seeds that it is unsure of, as it looks at those four times.
 """
 
 import argparse
+import sys
 import tempfile
 from pathlib import Path
 
@@ -33,7 +34,11 @@ def measure(photo: Path, model: Path, out: Path) -> str:
     detector = Detector(model)
     lot = grade_photos(photo, detector, limit_percent=10)
     warm_s = median_ms(lambda: grade_photos(photo, detector), repeats=3, warm_up=0) / 1000
-    command_s, peak_mb, _ = run_process([COTTONEYE, "grade", photo, "--model", model, "--out", out, "--overwrite"])
+    command = [COTTONEYE, "grade", photo, "--model", model.absolute(), "--out", out, "--overwrite"]
+    # A process starts with its parent's peak memory, so a small one stands between this one and the command.
+    relay = "import sys, timing; print(*timing.run_process(sys.argv[1:])[:2])"
+    printed = run_process([sys.executable, "-c", relay, *command], cwd=Path(__file__).parent)[2]
+    command_s, peak_mb = map(float, printed.split())
     verdict_ms = median_ms(lambda: assess(lot), 20, 2)
     return (
         f"{len(lot.seeds):,} found, {np.mean(lot.seeds['grade'] > 0):.1%} called damaged; file to grades "
