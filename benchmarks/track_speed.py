@@ -123,8 +123,8 @@ class Looped(VideoFile):
 
 def memory(work):
     rig = load_rig(RIG_PATH).at_speed(MM_PER_S)
-    rig = replace(rig, camera=replace(rig.camera, frame_px=[320, 160], focal_px=450))
-    video = Looped(film(work / "row.mp4", 1000, Camera((320, 160), 450)))
+    rig = replace(rig, camera=replace(rig.camera, frame_px=[256, 96], focal_px=450))
+    video = Looped(film(work / "row.mp4", 1000, Camera((256, 96), 450)))
 
     def note(stage, done, total):
         if done in (1000, 10_000, 50_000, 100_000):

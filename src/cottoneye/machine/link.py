@@ -51,7 +51,7 @@ class Link:
         self._sequence = 0
         self._heard = b""
         self._complained = self._down = False
-        self._reported: str | None = None
+        self._reported: set[str] = set()
         self._starting_until_s = time.perf_counter() + 1  # Every run begins in a fault, which is no news.
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="link", daemon=True)
@@ -128,10 +128,12 @@ class Link:
 
     def _report(self, fault: str | None, now_s: float) -> None:
         if not fault:
-            self._starting_until_s = now_s
-        if fault != self._reported and now_s >= self._starting_until_s:
-            log.warning("%s", f"Fault: {ADVICE[fault]}" if fault else "The fault has cleared")
-            self._reported = fault
+            if self._reported:
+                log.warning("The fault has cleared")
+            self._starting_until_s, self._reported = now_s, set()
+        elif fault not in self._reported and now_s >= self._starting_until_s:
+            log.warning("Fault: %s", ADVICE[fault])
+            self._reported.add(fault)
 
     def _fire(self, command: Decision) -> Decision:
         assert command.fix and command.delay_s is not None
