@@ -35,7 +35,7 @@ PICTURES = 10_500  # As many as the trainer holds in memory at once.
 RECIPE = Recipe(
     # Touching seeds are told apart at stride 8, so that level gets more of the work than in the plain network.
     arch=NetworkSpec("finder", PlainBackbone((32, 64, 96, 128), (1, 3, 3, 1)), TopDownNeck(64), AnchorFreeHead()),
-    epochs=9,
+    epochs=8,
     image_px=SIDE_PX,
     crop_px=192,
     batch=16,

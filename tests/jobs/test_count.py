@@ -1,0 +1,95 @@
+import csv
+
+import cv2
+import numpy as np
+import pytest
+
+from cottoneye import Detections, InputError, count, read_image
+from cottoneye.media.images import write_image
+from cottoneye.seeds.numbering import draw_numbers, in_reading_order
+from cottoneye.simulate.cotton import draw_cotton_tray
+
+
+@pytest.fixture
+def photos(tmp_path):
+    for name, seeds in (("a.jpg", 12), ("a.png", 5), ("empty.jpg", 0)):
+        write_image(tmp_path / "photos" / name, draw_cotton_tray((seeds, 0, 0), size_px=(480, 360))[0])
+    return tmp_path / "photos"
+
+
+@pytest.fixture
+def scan(tmp_path):
+    """Twelve seeds of 120 × 60 px at every angle, and one that the edge cuts."""
+    image = np.full((600, 900, 3), 235, np.uint8)
+    centres = [(100 + 180 * column, 110 + 180 * row) for row in range(3) for column in range(4)]
+    for index, centre in enumerate([*centres, (875, 470)]):
+        cv2.ellipse(image, (centre, (119, 59), 15 * index), (110, 70, 40), -1, cv2.LINE_AA)
+    write_image(tmp_path / "scan.png", image)
+    return tmp_path / "scan.png"
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_each_photo_gets_a_count_rows_and_a_picture_of_its_own(cli, photos, tmp_path):
+    outcome = cli("count", photos, "--out", "out", "--json")
+    assert outcome.code == 0
+    assert [photo["count"] for photo in outcome.json["photos"]] == [12, 5, 0]
+    assert [row["count"] for row in table(tmp_path / "out" / "counts.csv")] == ["12", "5", "0"]
+    assert [int(row["number"]) for row in table(tmp_path / "out" / "seeds.csv")] == [*range(1, 13), *range(1, 6)]
+    assert len({read_image(photo["overlay"]).tobytes() for photo in outcome.json["photos"]}) == 3
+
+
+def test_the_table_ends_with_the_total(cli, photos):
+    assert cli("count", photos).out.splitlines()[-2].split() == ["All", "17"]
+
+
+@pytest.mark.parametrize(
+    ("options", "unit", "per_pixel"),
+    [((), "px", 1), (("--dpi", 254), "mm", 0.1), (("--mm-per-pixel", 0.05), "mm", 0.05)],
+)
+def test_sizes_are_along_each_seeds_axes_and_in_the_unit_given(cli, scan, options, unit, per_pixel):
+    (photo,) = cli("count", scan, *options, "--json").json["photos"]
+    *whole, cut = photo["seeds"]
+    assert [seed[f"length_{unit}"] for seed in whole] == pytest.approx([120 * per_pixel] * 12, rel=0.02)
+    assert [seed[f"width_{unit}"] for seed in whole] == pytest.approx([60 * per_pixel] * 12, rel=0.03)
+    assert cut["at_edge"]
+    assert not any(seed["at_edge"] for seed in whole)
+    assert photo[f"median_length_{unit}"] == pytest.approx(120 * per_pixel, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "options", [{"dpi": 0}, {"dpi": np.nan}, {"mm_per_pixel": -1}, {"dpi": 300, "mm_per_pixel": 1}]
+)
+def test_a_scale_that_cannot_be_is_refused(scan, tmp_path, options):
+    with pytest.raises(InputError, match=r"--dpi|--mm-per-pixel"):
+        count(scan, out=tmp_path / "out", **options)
+
+
+def test_a_bad_photo_is_named_and_the_others_are_kept(cli, photos):
+    (photos / "broken.jpg").write_bytes(b"no photo")
+    outcome = cli("count", photos, "--json")
+    assert outcome.code == 1
+    assert "broken.jpg" in outcome.err
+    assert (outcome.json["total"], len(outcome.json["errors"])) == (17, 1)
+
+
+def test_earlier_results_and_the_photos_themselves_are_safe(cli, scan):
+    assert cli("count", scan, "--out", "out").code == 0
+    assert "--overwrite" in cli("count", scan, "--out", "out").err
+    assert cli("count", "out/numbered", "--out", "out", "--overwrite").code == 1
+    assert cli("count", scan, "--out", "out", "--overwrite").code == 0
+
+
+def test_crooked_rows_are_numbered_as_one_reads():
+    corners = np.array([(0, 3), (30, -2), (60, 5), (0, 34), (30, 29), (60, 31)])
+    found = Detections(np.hstack([corners, corners + 20]), class_id=range(6))
+    assert in_reading_order(found[[4, 2, 0, 5, 3, 1]]).class_id.tolist() == list(range(6))
+
+
+def test_numbers_are_drawn_on_a_copy():
+    image = np.zeros((1200, 1600, 3), np.uint8)
+    assert draw_numbers(image, np.array([[(10.0, 10), (60, 10), (60, 60), (10, 60)]])).any()
+    assert not image.any()
