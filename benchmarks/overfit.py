@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 
 from cottoneye.core import boxes
@@ -48,8 +47,7 @@ def overfit(arch, folder):
     network = learn_by_heart(arch, Batch(np.stack([image for image, _ in pictures]), [one for _, one in pictures]))
     graph, path = float_graph(network), Path(folder, "model.onnx")
     card = Card(kind="trained", classes=GRADES, input_px=WIDTH, trained_on="", object_px=[SEED_PX] * 3)
-    onnx.helper.set_model_props(graph, card.to_metadata())
-    onnx.save(graph, path)
+    path.write_bytes(card.model_file(graph))
 
     samples = [Sample(path, WIDTH, HEIGHT, labels) for _, labels in pictures]
     oblong = draw_cotton_tray((5, 5, 5), seed=9, size_px=(160, 288), length_px=SEED_PX)[0][None]

@@ -180,9 +180,7 @@ def install(trained: Trained, path: Path = FINDER_PATH) -> None:
         confusion=None,
         scores={},
     )
-    model = onnx.load(trained.model)
-    onnx.helper.set_model_props(model, card.to_metadata())
-    write_bytes(path, model.SerializeToString())
+    write_bytes(path, card.model_file(onnx.load(trained.model)))
 
 
 if __name__ == "__main__":

@@ -13,16 +13,15 @@ def test_the_model_files_form_decodes_as_yolov5_does():
     torch.manual_seed(0)
     head, raw = Anchored([4] * 3, classes=2), 2 * torch.randn(1, 3 * 7, 2, 5)
     head.sides_px.uniform_(10, 90)
-    found = decode([head.cells(raw, 1).numpy()], height=32, classes=2, confidence=0)
+    xyxy, scores = decode([head.cells(raw, 1).numpy()], height=32, classes=2, confidence=0)
 
     shares = raw[0].sigmoid().view(3, 7, 2, 5)
     for index, (row, column, anchor) in enumerate(np.ndindex(2, 5, 3)):
         objectness, x, y, width, height, *classes = shares[anchor, :, row, column].tolist()
         centre = (2 * x - 0.5 + column) * 16, (2 * y - 0.5 + row) * 16
         sides = np.square([2 * width, 2 * height]) * head.sides_px[1, anchor].numpy()
-        assert found.xyxy[index] == pytest.approx(boxes.from_centres(np.array(centre), sides), abs=1e-3)
-        assert found.confidence[index] == pytest.approx(objectness * max(classes), abs=1e-5)
-        assert found.class_id[index] == np.argmax(classes)
+        assert xyxy[index] == pytest.approx(boxes.from_centres(np.array(centre), sides), abs=1e-3)
+        assert scores[index] == pytest.approx(objectness * np.array(classes), abs=1e-5)
 
 
 @pytest.mark.parametrize("logit", [-200.0, 200.0])

@@ -4,9 +4,12 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from cottoneye.core.errors import InputError
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 FORMAT_VERSION = 1
 METADATA_KEY = "cottoneye"
@@ -50,8 +53,12 @@ class Card:
     fingerprints: str = ""
     """Packed fingerprints of the training photos, so that none of them is scored as if it were new."""
 
-    def to_metadata(self) -> dict[str, str]:
-        return {METADATA_KEY: json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, allow_nan=False)}
+    def model_file(self, graph: "ModelProto") -> bytes:
+        """The content of a model file that holds `graph` and this card."""
+        text = json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, allow_nan=False)
+        del graph.metadata_props[:]
+        graph.metadata_props.add(key=METADATA_KEY, value=text)
+        return graph.SerializeToString()
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, str], path: Path) -> Self:

@@ -138,7 +138,7 @@ def teach(
         },
         fingerprints=pack(examples.prints),
     )
-    write_bytes(path, classifier.with_card(learned.graph, card))
+    write_bytes(path, card.model_file(learned.graph))
     if single:
         log.warning(
             "There is no honest score with a single photo of %s: the model may have learned that photo's lighting. "

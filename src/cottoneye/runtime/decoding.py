@@ -23,7 +23,7 @@ _VOTING_CONFIDENCE = 0.1
 
 
 @lru_cache(maxsize=16)
-def cell_grid(shapes: tuple[tuple[int, int, int], ...], height: int) -> np.ndarray:
+def _cell_grid(shapes: tuple[tuple[int, int, int], ...], height: int) -> np.ndarray:
     """The centre's x and y and the stride of every anchor, for levels of rows × columns × anchors."""
     levels = []
     for rows, columns, anchors in shapes:
@@ -32,19 +32,18 @@ def cell_grid(shapes: tuple[tuple[int, int, int], ...], height: int) -> np.ndarr
     return np.concatenate(levels)
 
 
-def decode(levels: Sequence[np.ndarray], height: int, classes: int, confidence: float) -> Detections:
-    """Every box above `confidence` in the outputs for one image, `height` pixels high, with its likeliest class."""
+def decode(levels: Sequence[np.ndarray], height: int, classes: int, confidence: float) -> tuple[np.ndarray, np.ndarray]:
+    """Every box above `confidence`, and its score for each class."""
     fields = 4 + classes
     cells = np.concatenate([level.reshape(-1, fields) for level in levels])
-    grid = cell_grid(tuple((level.shape[1], level.shape[2], level.shape[3] // fields) for level in levels), height)
+    grid = _cell_grid(tuple((level.shape[1], level.shape[2], level.shape[3] // fields) for level in levels), height)
     # Comparing logits first leaves the arithmetic below with a few cells in place of thousands.
     bounded = min(max(confidence, 1e-9), 1 - 1e-9)
     chosen = np.unique(np.flatnonzero(cells[:, 4:] >= math.log(bounded / (1 - bounded))) // classes)
     cells, grid = cells[chosen], grid[chosen]
     centres = grid[:, :2] + cells[:, :2] * grid[:, 2:]
     sides = np.exp(np.minimum(cells[:, 2:4], MAX_LOG_SIZE)) * grid[:, 2:]
-    logits = cells[:, 4:]
-    return Detections(boxes.from_centres(centres, sides), 1 / (1 + np.exp(-logits.max(1))), logits.argmax(1))
+    return boxes.from_centres(centres, sides), 1 / (1 + np.exp(-cells[:, 4:].clip(-60)))
 
 
 def suppress(found: Detections, overlap: float = OVERLAP, confidence: float = 0) -> Detections:
@@ -55,18 +54,18 @@ def suppress(found: Detections, overlap: float = OVERLAP, confidence: float = 0)
     return found[np.asarray(cv2.dnn.NMSBoxes(rectangles, found.confidence, confidence, overlap), np.intp)]  # type: ignore[arg-type]
 
 
-def _vote(kept: Detections, voters: Detections, overlap: float) -> Detections:
-    """Move each box to the weighted mean of those that it suppressed, which is steadier than any one of them."""
-    xyxy = kept.xyxy.copy()
-    for rows, near in boxes.bands(kept.xyxy, voters.xyxy):
-        weights = (boxes.ious(kept.xyxy[rows], voters.xyxy[near]) > overlap) * voters.confidence[near] ** 2
-        xyxy[rows] = weights @ voters.xyxy[near] / (weights.sum(1, keepdims=True) + 1e-30)
-    return kept.with_boxes(xyxy)
-
-
 def objects(
     levels: Sequence[np.ndarray], height: int, classes: int, confidence: float, overlap: float = OVERLAP
 ) -> Detections:
-    """Each object above `confidence` in the outputs for one image, once."""
-    voters = decode(levels, height, classes, min(confidence, _VOTING_CONFIDENCE))
-    return _vote(suppress(voters, overlap, confidence), voters, overlap)
+    """Each object above `confidence` in the outputs for one image, `height` pixels high, once.
+
+    Its box and class are the weighted vote of all its cells, which is steadier than the best of them.
+    """
+    xyxy, scores = decode(levels, height, classes, min(confidence, _VOTING_CONFIDENCE))
+    voters = Detections(xyxy, scores.max(1))
+    kept = suppress(voters, overlap, confidence)
+    for rows, near in boxes.bands(kept.xyxy, xyxy):
+        weights = (boxes.ious(kept.xyxy[rows], xyxy[near]) > overlap) * voters.confidence[near] ** 2
+        kept.xyxy[rows] = weights @ xyxy[near] / (weights.sum(1, keepdims=True) + 1e-30)
+        kept.class_id[rows] = (weights @ scores[near]).argmax(1)
+    return kept

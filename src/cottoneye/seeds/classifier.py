@@ -75,15 +75,10 @@ def design_effect(wrong: np.ndarray, photo: np.ndarray, photo_grades: np.ndarray
     return round(max(1.0, float(spread / max(varies.sum() - len(np.unique(photo_grades[varies])), 1))), 2)
 
 
-def with_card(graph: onnx.ModelProto, card: Card) -> bytes:
-    onnx.helper.set_model_props(graph, card.to_metadata())
-    return graph.SerializeToString()
-
-
 def _engine(graph: onnx.ModelProto) -> Engine:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "backbone.onnx")
-        path.write_bytes(with_card(graph, Card(kind="taught", classes=[], input_px=CROP_PX, trained_on="")))
+        path.write_bytes(Card(kind="taught", classes=[], input_px=CROP_PX, trained_on="").model_file(graph))
         return Engine(path)
 
 

@@ -35,7 +35,7 @@ def within(labels: Detections, width: int, height: int) -> Detections:
 
 def _odds(class_ids: Sequence[int] | np.ndarray) -> np.ndarray:
     """Cumulative odds of drawing each object. Rare classes are drawn more often, but not as often as common ones."""
-    odds = np.cumsum(np.bincount(class_ids)[class_ids] ** -0.5)
+    odds = np.cumsum(np.bincount(class_ids)[class_ids] ** -0.75)
     return odds / odds[-1]
 
 

@@ -16,14 +16,17 @@ from cottoneye.training.cache import Photo
 _CROWDED = 30  # A photo with more objects is a tray already.
 _TRIED = 3000
 _MIN_CONTRAST = 4.0  # The object's distance from the ground's colour, over the ground's own variation.
+_DARK = 20  # The level below which a ground says little of the light.
 _PLACES_TRIED = 24
-_TOUCHING = 0.95  # Distance of two objects' centres, over the sum of their radii in that direction.
+# The least distance of two centres, over the sum of their boxes' radii. Slanted seeds touch well below 1.
+_TOUCHING = (0.8, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Cutout:
     pixels: np.ndarray
     """RGB and opacity."""
+    ground: np.ndarray
     outline: np.ndarray
     slack_px: float
     """How far the label's box stood off the object, which a pasted box must too."""
@@ -39,7 +42,8 @@ def _cut(image: np.ndarray, box: np.ndarray, class_id: int) -> Cutout | None:
     patch = image[y : bottom + rim, x : right + rim]
     inside = np.zeros(patch.shape[:2], bool)
     inside[top - y : bottom - y, left - x : right - x] = True
-    distance = np.abs(cv2.blur(patch, (3, 3)) - np.median(patch[~inside], 0).astype(np.float32)).max(2)
+    ground = np.median(patch[~inside], 0).astype(np.float32)
+    distance = np.abs(cv2.blur(patch, (3, 3)) - ground).max(2)
     variation, contrast = np.percentile(distance[~inside], 75) + 1, np.percentile(distance[inside], 70)
     if contrast < _MIN_CONTRAST * variation:
         return None
@@ -53,7 +57,7 @@ def _cut(image: np.ndarray, box: np.ndarray, class_id: int) -> Cutout | None:
         return None
     opacity = cv2.blur(cv2.dilate(cv2.fillConvexPoly(np.zeros_like(mask), outline, 255), np.ones((3, 3))), (3, 3))
     slack_px = float((boxes.sides(box) - sides).mean() / 2)
-    return Cutout(np.dstack([patch, opacity]), outline[:, 0].astype(np.float32), slack_px, class_id)
+    return Cutout(np.dstack([patch, opacity]), ground, outline[:, 0].astype(np.float32), slack_px, class_id)
 
 
 def cut_out(photos: Sequence[Photo]) -> list[Cutout]:
@@ -70,6 +74,13 @@ def cut_out(photos: Sequence[Photo]) -> list[Cutout]:
     return clean if len(clean) > len(cutouts) / 2 else []
 
 
+def _light(old_ground: np.ndarray, new_ground: np.ndarray) -> np.ndarray:
+    """The matrix from RGBA to RGB that gives a cut-out the light of its new place, as its colour may be its grade."""
+    gains = (np.array(cv2.mean(new_ground)[:3]) + _DARK) / (old_ground + _DARK)
+    same_ground = gains.max() < 1.15 * gains.min() and 0.6 < gains.mean() < 1 / 0.6
+    return np.eye(3, 4) * (gains[:, None] if same_ground else 1)
+
+
 def paste(
     image: np.ndarray, labels: Detections, cutouts: Sequence[Cutout], zooms: np.ndarray, rng: np.random.Generator
 ) -> Detections:
@@ -77,7 +88,7 @@ def paste(
     side = len(image)
     xyxy, class_ids = labels.xyxy, labels.class_id.tolist()
     centres, radii = boxes.centres(xyxy), boxes.sides(xyxy) / 2
-    huddle = rng.random() < 0.6
+    huddle, touching = rng.random() < 0.6, rng.uniform(*_TOUCHING)
     for cutout, zoom in zip(cutouts, zooms, strict=True):
         turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), zoom)
         turn[0] *= rng.choice((-1, 1))
@@ -90,14 +101,15 @@ def paste(
         corners = rng.integers(0, (side - width, side - height), (_PLACES_TRIED, 2))
         places = corners + np.array([width, height]) / 2
         gaps = np.square((places[:, None] - centres) / (radii + radius)).sum(2).min(1, initial=99)
-        if not len(free := np.flatnonzero(gaps > _TOUCHING**2)):
+        if not len(free := np.flatnonzero(gaps > touching**2)):
             continue
         chosen = free[gaps[free].argmin()] if huddle else free[0]
         turn[:, 2] = (np.array([width, height]) - 1 - low - high) / 2
         turned = cv2.warpAffine(cutout.pixels, turn, (width, height))
         x, y = corners[chosen]
         ground, opacity = image[y : y + height, x : x + width], turned[..., 3] * np.float32(1 / 255)
-        ground[:] = cv2.blendLinear(cv2.cvtColor(turned, cv2.COLOR_RGBA2RGB), ground, opacity, 1 - opacity)
+        lit = cv2.transform(turned, _light(cutout.ground, ground[height // 2 - 2 :, width // 2 - 2 :][:4, :4]))
+        ground[:] = cv2.blendLinear(lit, ground, opacity, 1 - opacity)
         centres, radii = np.vstack([centres, places[chosen]]), np.vstack([radii, radius])
         xyxy = np.vstack([xyxy, boxes.from_centres(places[chosen], 2 * (radius + cutout.slack_px * zoom))])
         class_ids.append(cutout.class_id)

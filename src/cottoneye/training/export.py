@@ -29,14 +29,9 @@ MAX_INT8_LOSS = 0.005
 _MAX_PHOTOS, _MAX_MP = 2000, 800  # Scoring more would take longer than a short training.
 
 
-def _with_card(graph: onnx.ModelProto, card: Card) -> bytes:
-    onnx.helper.set_model_props(graph, card.to_metadata())
-    return graph.SerializeToString()
-
-
 def _score(graph: onnx.ModelProto, card: Card, samples: Sequence[Sample], progress: Progress) -> Scores:
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, MODEL_FILE)).write_bytes(_with_card(graph, card))
+        (path := Path(folder, MODEL_FILE)).write_bytes(card.model_file(graph))
         found = predict(Detector(path, SCORING_CONFIDENCE), samples, progress)
     return score(samples, found, card.classes)
 
@@ -60,7 +55,7 @@ def export(
         log.warning("There are no validation boxes, so the model has no score, a default threshold, and stays in float")
         card = replace(card, training=card.training | {"precision": "float"})
         for name in (FLOAT_FILE, MODEL_FILE):
-            write_bytes(folder / name, _with_card(graph, card))
+            write_bytes(folder / name, card.model_file(graph))
         return card
     shuffled = [val[index] for index in np.random.default_rng(0).permutation(len(val))[:_MAX_PHOTOS]]
     total_mp = np.cumsum([sample.width * sample.height / 1e6 for sample in shuffled])
@@ -68,12 +63,12 @@ def export(
 
     exact = _score(graph, card, val, progress)
     chosen = _scored_card(card, exact, "float")
-    write_bytes(folder / FLOAT_FILE, _with_card(graph, chosen))
+    write_bytes(folder / FLOAT_FILE, chosen.model_file(graph))
 
     quantised = int8_graph(graph, crops)
     rounded = _score(quantised, card, val, progress)
     log.info("mAP50 on val: %.1f in float, %.1f in INT8", 100 * exact.curves.map50, 100 * rounded.curves.map50)
     if exact.curves.map50 - rounded.curves.map50 <= MAX_INT8_LOSS:
         graph, chosen = quantised, _scored_card(card, rounded, "int8")
-    write_bytes(folder / MODEL_FILE, _with_card(graph, chosen))
+    write_bytes(folder / MODEL_FILE, chosen.model_file(graph))
     return chosen

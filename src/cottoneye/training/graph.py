@@ -75,14 +75,29 @@ class _Feed(CalibrationDataReader):
         return next(self._feeds, None)
 
 
-def _round_kernels(graph: onnx.ModelProto) -> onnx.ModelProto:
+def _last_nodes(graph: onnx.ModelProto) -> list[str]:
+    """The output convolutions and what follows them, which stay in float.
+
+    Their one map holds both box sizes and logits down to -100, and 256 levels cannot serve the two.
+    """
+    last, feeding = [], set[str]()
+    for node in reversed(graph.graph.node):
+        feeds_convolution = not feeding.isdisjoint(node.output)
+        if not feeds_convolution:
+            last.append(node.name)
+        if feeds_convolution or node.op_type == "Conv":
+            feeding.update(node.input)
+    return last
+
+
+def _round_kernels(graph: onnx.ModelProto, spared: list[str]) -> onnx.ModelProto:
     """Round the weights to the quantiser's steps beforehand, so that each kernel keeps its sum.
 
     Neighbouring pixels are alike, so an error in the sum is what reaches the output. Plain rounding turns brightness
     into false contrast, which drowns faint objects such as green buds on green leaves.
     """
     graph = copy.deepcopy(graph)
-    kernels = {node.input[1] for node in graph.graph.node if node.op_type == "Conv"}
+    kernels = {node.input[1] for node in graph.graph.node if node.op_type == "Conv" and node.name not in spared}
     for tensor in (tensor for tensor in graph.graph.initializer if tensor.name in kernels):
         weights = onnx.numpy_helper.to_array(tensor)
         step = np.abs(weights).max((1, 2, 3), keepdims=True) / _WEIGHT_STEPS + np.float32(1e-30)
@@ -104,12 +119,14 @@ def int8_graph(graph: onnx.ModelProto, images: Iterable[np.ndarray]) -> onnx.Mod
     try:
         with tempfile.TemporaryDirectory() as folder:
             source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-            onnx.save(_round_kernels(graph), source)
+            spared = _last_nodes(graph)
+            onnx.save(_round_kernels(graph, spared), source)
             quantize_static(
                 source,
                 target,
                 _Feed(images),
                 op_types_to_quantize=["Conv", "Add", "Relu", "Resize", "Concat", "MaxPool"],
+                nodes_to_exclude=spared,
                 activation_type=QuantType.QUInt8,
                 per_channel=True,
                 # Seven-bit weights cannot saturate the 16-bit sums of processors without VNNI.

@@ -78,12 +78,10 @@ def _adamw(parameters: list[nn.Parameter], rate: float) -> Optimizer:
 
 def _muon(network: Network, rate: float) -> list[Optimizer]:
     outputs = set(network.head.outputs.modules())
-    hidden = [m for m in network.modules() if isinstance(m, nn.Conv2d) and m.groups == 1 and m not in outputs]
-    kernels = {layer.weight: None for layer in hidden}
-    return [
-        Muon(list(kernels), rate, _MUON_DECAY),
-        _adamw([p for p in network.parameters() if p not in kernels], rate / 2),
-    ]  # type: ignore[arg-type]
+    hidden = (m for m in network.modules() if isinstance(m, nn.Conv2d) and m.groups == 1 and m not in outputs)
+    weights = {layer.weight for layer in hidden}
+    kernels, others = ([p for p in network.parameters() if (p in weights) == inner] for inner in (True, False))
+    return [Muon(kernels, rate, _MUON_DECAY), _adamw(others, rate / 2)]
 
 
 def _sgd(network: Network, rate: float) -> list[Optimizer]:

@@ -62,6 +62,11 @@ class Recipe(Spec):
         spec = find_spec(self.arch)
         return replace(spec, box_loss=self.box_loss or spec.box_loss)
 
+    def spelled_out(self) -> "Recipe":
+        """This recipe as a run stores it: with a budget, and with the network's spec in place of its name."""
+        minutes = None if self.epochs else self.minutes or DEFAULT_MINUTES
+        return replace(self, arch=self.network, box_loss=None, minutes=minutes)
+
     def changed(self, **settings: Any) -> "Recipe":
         """This recipe with the settings that are not None. A budget of either kind replaces the recipe's own."""
         given = {name: value for name, value in settings.items() if value is not None}

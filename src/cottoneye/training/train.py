@@ -30,7 +30,7 @@ from cottoneye.training.hardware import open_hardware
 from cottoneye.training.learner import Learner, adopt, under
 from cottoneye.training.loop import run_loop
 from cottoneye.training.plan import Plan
-from cottoneye.training.recipe import DEFAULT_MINUTES, Recipe
+from cottoneye.training.recipe import Recipe
 from cottoneye.training.recipes import find_recipe
 from cottoneye.training.state import STATE_FILE, State
 from cottoneye.training.validation import Validation
@@ -163,10 +163,7 @@ def _choose_recipe(named: str | Recipe | None, settings: dict[str, Any], earlier
         base = earlier.recipe if resume else Recipe(arch=earlier.recipe.arch)
     else:
         base = Recipe()
-    recipe = base.changed(**settings)
-    recipe = replace(recipe, arch=recipe.network, box_loss=None)
-    if not (recipe.minutes or recipe.epochs):
-        recipe = replace(recipe, minutes=DEFAULT_MINUTES)
+    recipe = base.changed(**settings).spelled_out()
     if earlier and resume and recipe != earlier.recipe:
         changed = ", ".join(name for name, value in vars(recipe).items() if value != getattr(earlier.recipe, name))
         raise InputError(

@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath
 from cottoneye.networks.network import NetworkSpec
-from cottoneye.training.recipe import DEFAULT_MINUTES, Recipe
+from cottoneye.training.recipe import Recipe
 from cottoneye.training.recipes import RECIPES
 
 Row = StrPath | NetworkSpec
@@ -58,14 +57,8 @@ def _resolve(row: Row, base: Recipe, settings: dict[str, Any]) -> tuple[str, Rec
     elif isinstance(row, os.PathLike) or Path(row).suffix or Path(row).name != row:
         return Path(row).as_posix(), Path(row)
     elif row in RECIPES:
-        return row, _spelled_out(RECIPES[row].changed(**settings))
+        return row, RECIPES[row].changed(**settings).spelled_out()
     else:
         arch, _, box_loss = row.partition("+")
         recipe = base.changed(**settings).changed(arch=arch, box_loss=box_loss or None)
-    return f"{recipe.network.name}+{recipe.network.box_loss}", _spelled_out(recipe)
-
-
-def _spelled_out(recipe: Recipe) -> Recipe:
-    """The recipe as a run stores it."""
-    minutes = None if recipe.epochs else recipe.minutes or DEFAULT_MINUTES
-    return replace(recipe, arch=recipe.network, box_loss=None, minutes=minutes)
+    return f"{recipe.network.name}+{recipe.network.box_loss}", recipe.spelled_out()
