@@ -35,15 +35,7 @@ class _Notices(logging.Handler):
         print(record.getMessage(), file=sys.stderr)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command. Returns 0 when the job is done, 1 for bad input or a failed job, and 2 for bad usage."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    logger = logging.getLogger("cottoneye")
-    logger.handlers, logger.propagate = [_Notices()], False
-    logger.setLevel(logging.INFO)
-
+def program() -> App:
     app = App(
         name="cottoneye",
         help="Grade cotton seed and find cotton top buds.",
@@ -53,8 +45,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     for order, (name, summary) in enumerate(COMMANDS.items()):
         app.command(f"cottoneye.cli.{name}:run", name=name, help=summary, sort_key=order)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command. Returns 0 when the job is done, 1 for bad input or a failed job, and 2 for bad usage."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    logger = logging.getLogger("cottoneye")
+    logger.handlers, logger.propagate = [_Notices()], False
+    logger.setLevel(logging.INFO)
+
     try:
-        return app(arguments, exit_on_error=False)
+        return program()(arguments, exit_on_error=False)
     except CycloptsError:
         return 2
     except (CottoneyeError, OSError) as error:
