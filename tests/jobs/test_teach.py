@@ -70,7 +70,11 @@ def test_another_ground_withholds_the_verdict(taught, tmp_path):
     assert [note.key for note in assess(grade_photos(tmp_path, taught.path)).reasons] == ["unlike_ground"]
 
 
-def test_grading_a_teaching_photo_is_flagged(taught, folder):
+def test_a_teaching_photo_is_flagged_and_gets_a_verdict_only_once_it_is_reviewed(taught, folder):
+    lot = grade_photos(folder / "broken" / "0.png", taught.path, limit_percent=5)
+    assert [note.key for note in assess(lot).reasons] == ["learned"]
+    lot.confirm(lot.doubtful_first())
+    assert assess(lot).verdict == "fail"
     assert [note.key for note in assess(grade_photos(folder / "broken" / "0.png", taught.path)).warnings] == [
         "taught_from"
     ]

@@ -112,3 +112,9 @@ def test_mistakes_that_gather_in_one_teaching_photo_widen_the_interval(make_lot)
     model = {"limit": 10, "recall": 0.95, "false_alarms": 0.1}
     verdicts = [assess(make_lot([(870, 130)], design_effect=effect, **model)).verdict for effect in (even, gathered)]
     assert verdicts == ["pass", "undecided"]
+
+
+def test_reviewing_the_found_seeds_does_not_excuse_the_photos_with_none(make_lot):
+    lot = make_lot([(1, 0)] * 70 + [(0, 0)] * 30, limit=8)
+    lot.confirm(lot.doubtful_first())
+    assert keys(assess(lot).reasons) == ["often_empty"]

@@ -37,7 +37,7 @@ def run(
     limit
         The highest damaged share that may pass, in percent. Without it there is no verdict.
     sound
-        The grade that counts as undamaged, if the model does not say.
+        The grade that counts as undamaged. Default: the one that the model names.
     name
         The lot's name. Default: that of the photos' folder.
     """

@@ -1,5 +1,6 @@
 """Reading users' text, and writing results without losing or overwriting anything."""
 
+import atexit
 import csv
 import hashlib
 import itertools
@@ -8,13 +9,15 @@ import os
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from cottoneye.core.errors import InputError
 
 StrPath = str | os.PathLike[str]
+
+RESULTS_MARK = ".cottoneye-results"
 
 
 def read_bytes(path: Path, limit_mb: float) -> bytes:
@@ -111,14 +114,45 @@ def refuse_own_output(files: Sequence[Path], written: Sequence[Path]) -> None:
             raise InputError("this source lies where the results would be written. Choose another --out", inside)
 
 
-def output_folder(out: StrPath | None, job: str, results: Iterable[str], overwrite: bool = False) -> Path:
-    """The folder for a job's `results`: `out`, or else the first unused of ``runs/JOB``, ``runs/JOB-2``, ...
+def mark_as_results(folder: Path) -> None:
+    """Keep the pictures in `folder` from being taken for photos when a folder above it is searched."""
+    write_text(folder / RESULTS_MARK, "cottoneye does not look for photos in this folder, as it holds results.\n")
 
-    The first write creates it, so a job that fails early leaves nothing behind.
-    """
+
+def clear_pictures(folder: Path) -> None:
+    """Remove what an overwritten run drew in `folder`, which would pass for the new run's."""
+    if (folder / RESULTS_MARK).exists():
+        for path in [*folder.glob("*.jpg"), *folder.glob("*.mp4")]:
+            path.unlink()
+
+
+def _claim_folder(job: str) -> Path:
+    """Creating the folder keeps it from a job that starts at the same time. It goes again if it stays empty."""
+    names = itertools.chain([job], (f"{job}-{number}" for number in itertools.count(2)))
+    while True:
+        folder = Path("runs", next(names))
+        try:
+            if not folder.parent.exists():
+                mark_as_results(folder.parent)
+            folder.mkdir()
+        except FileExistsError:
+            if folder.parent.is_dir():
+                continue
+        except OSError:
+            pass  # A job that has something to write will say why it cannot.
+        atexit.register(_remove_if_empty, folder.absolute())
+        return folder
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def output_folder(out: StrPath | None, job: str, results: Iterable[str], overwrite: bool = False) -> Path:
+    """The folder for a job's `results`: `out`, or else the first unused of ``runs/JOB``, ``runs/JOB-2``, ..."""
     if out is None:
-        names = itertools.chain([job], (f"{job}-{number}" for number in itertools.count(2)))
-        return next(folder for name in names if not (folder := Path("runs", name)).exists())
+        return _claim_folder(job)
     folder = Path(out)
     if folder.exists() and not folder.is_dir():
         raise InputError("--out must name a folder, but this is a file", folder)

@@ -10,12 +10,12 @@ import numpy as np
 
 from cottoneye.core.card import Card
 from cottoneye.core.errors import InputError
-from cottoneye.core.files import StrPath, file_hash, output_folder
+from cottoneye.core.files import StrPath, atomic, file_hash, output_folder
 from cottoneye.core.progress import Progress, silent
 from cottoneye.data.trained_on import trained_on
 from cottoneye.media.images import list_images, read_ahead
 from cottoneye.runtime import appearance
-from cottoneye.runtime.detector import Detector
+from cottoneye.runtime.detector import Detector, as_detector
 from cottoneye.seeds.copies import survey
 from cottoneye.seeds.numbering import in_reading_order
 from cottoneye.seeds.record import SEED, UNLIKE, Lot, ModelFacts, Photo, check_limit, grade_number
@@ -89,7 +89,7 @@ def grade(
     """Grade the photos of one lot, and write its record, table and report to `out`.
 
     There is a verdict only if `limit_percent`, the highest damaged share that may pass, is given. `sound` names the
-    undamaged grade if the model's card does not.
+    undamaged grade in place of the card's.
     """
     _check_language(language)
     folder = output_folder(out, "grade", RESULTS, overwrite)
@@ -112,23 +112,25 @@ def grade_photos(
     sources = [photos] if isinstance(photos, str | os.PathLike) else list(photos)
     if not (paths := [path for source in sources for path in list_images(source)]):
         raise InputError("no photos were named")
-    detector = model if isinstance(model, Detector) else Detector(model)
+    detector = as_detector(model)
     card = detector.card
     sound = _sound_grade(detector, sound)
     prints, originals = survey(paths, progress)
-    taught_from = trained_on(card.fingerprints, [each.sample for each in prints])
-    entries = [
-        Photo(path, each.digest.hex(), each.sample.width, each.sample.height, originals.get(number), taught)
-        for number, (path, each, taught) in enumerate(zip(paths, prints, taught_from, strict=True))
-    ]
 
     parts, descriptions, total = [], [], 0
-    unique = [number for number in range(len(paths)) if number not in originals]
+    called: dict[int, set[int]] = {}
+    unique = [n for n, each in enumerate(prints) if n not in originals or each.digest != prints[originals[n]].digest]
     for done, (number, (_, image)) in enumerate(zip(unique, read_ahead(paths[n] for n in unique), strict=True)):
         progress("Grading", done, len(unique))
         if isinstance(image, InputError):
             raise image
         found = in_reading_order(detector(image))
+        called[number] = set(found.class_id.tolist())
+        if number in originals:
+            # On a fixed rig, a discoloured seed can pass for an earlier one in other light. Its grade tells them apart.
+            if not (len(found) and called[number].isdisjoint(called[originals[number]])):
+                continue
+            del originals[number]
         if (total := total + len(found)) > MAX_SEEDS:
             raise InputError(f"the photos hold more seeds than the limit of {MAX_SEEDS:,} for one lot")
         seeds = np.zeros(len(found), SEED)
@@ -140,6 +142,11 @@ def grade_photos(
     seeds["confidence"] = seeds["confidence"].round(4)
     _mark_unlike(card, seeds, np.concatenate(descriptions))
 
+    taught_from = trained_on(card.fingerprints, [each.sample for each in prints])
+    entries = [
+        Photo(path, each.digest.hex(), each.sample.width, each.sample.height, originals.get(number), taught)
+        for number, (path, each, taught) in enumerate(zip(paths, prints, taught_from, strict=True))
+    ]
     facts = ModelFacts(
         name=detector.path.name,
         sha256=file_hash(detector.path),
@@ -168,9 +175,11 @@ def write_lot(
     _check_language(language)
     folder = output_folder(out, "grade", RESULTS, overwrite)
     assessment = assess(lot)
-    write_report(lot, assessment, folder / REPORT, language, progress)
-    write_table(lot, folder / TABLE)
-    lot.save(folder / RECORD)
+    # The table may be open in a spreadsheet. If it cannot be replaced, neither are the others.
+    with atomic(folder / REPORT) as report:
+        write_report(lot, assessment, report, language, progress)
+        write_table(lot, folder / TABLE)
+        lot.save(folder / RECORD)
     return Graded(folder, lot, assessment)
 
 

@@ -81,3 +81,12 @@ class Detector:
         if self.scale is not None:
             return self.scale * self.card.scale
         return self.card.scale if same_view(self.card.photo_px[1], image.shape[1], image.shape[0]) == 1 else None
+
+
+def as_detector(model: StrPath | Detector, confidence: float | None = None, scale: float | None = None) -> Detector:
+    """For jobs, which take a model file or a detector that is open already."""
+    if not isinstance(model, Detector):
+        return Detector(model, confidence, scale)
+    if confidence is not None or scale is not None:
+        raise InputError("an open Detector has its own confidence and scale. Give them to Detector(...) instead")
+    return model

@@ -146,8 +146,8 @@ def _without_copies(prints: list[Fingerprint], originals: dict[int, int], grade_
 def _reviewed(
     lots: Sequence[Lot], grades: list[str], known: set[str]
 ) -> Iterator[tuple[Path, np.ndarray, np.ndarray, np.ndarray]]:
-    """Each new photo that has reviewed seeds, with their boxes and grades."""
-    for lot in lots:
+    """Each new photo that has reviewed seeds, with their boxes and grades. The last lot to have a photo counts."""
+    for lot in reversed(lots):
         seeds = lot.seeds[lot.seeds["reviewed"] & (lot.seeds["grade"] != lot.no_seed)]
         if not len(seeds):
             log.warning("The lot %s has no reviewed seeds to learn from.", lot.name)
@@ -157,3 +157,5 @@ def _reviewed(
                 known.add(photo.sha256)
                 numbers = [grade_number(grades, lot.grades[grade]) for grade in own["grade"]]
                 yield photo.path, read_photo(photo), own["xyxy"], np.array(numbers)
+            else:
+                log.warning("%s is learned from already, so its reviews in %s are left out.", photo.path, lot.name)

@@ -149,30 +149,35 @@ def _tally(lot: Lot) -> Tally:
 
 
 def _reasons_to_withhold(lot: Lot, tally: Tally, seeds_by_photo: np.ndarray) -> list[Note]:
-    """Nothing about the model matters once an analyst has looked at every seed."""
-    if not tally.unreviewed.any():
-        return []
+    seeds = int(seeds_by_photo.sum())
+    # Two odd seeds in a handful are chance, unless they are most of it.
+    tolerated = max(MAX_UNLIKE_SHARE * seeds, min(2, seeds / 2))
+    # Nothing about the model's calls matters once an analyst has looked at every seed.
+    reasons = _doubts_of_the_calls(lot, tally, seeds, tolerated) if tally.unreviewed.any() else []
+    # Where each photo is of one seed, those in which none is found may well be the worst seeds.
+    empty = int((seeds_by_photo == 0).sum()) - sum(photo.copy_of is not None for photo in lot.photos)
+    return [*reasons, Note("often_empty", {"count": empty})] if empty > tolerated else reasons
+
+
+def _doubts_of_the_calls(lot: Lot, tally: Tally, seeds: int, tolerated: float) -> list[Note]:
     reasons = []
     calls = tally.held_out[..., :-1].sum(0)
     bad, good = calls[tally.damaged].sum(0), calls[tally.sound]
     if lot.model.single_photo_grades:
         reasons.append(Note("single_photo", {"grades": lot.model.single_photo_grades}))
-    elif not bad.any() or not good.any():
+    elif not calls[:-1].any(1).all():
         reasons.append(Note("unscored"))
     elif not _beats_chance(*((row[tally.damaged[:-1]].sum(), row.sum()) for row in (bad, good))):
         reasons.append(Note("useless"))
     unlike = np.bincount(lot.seeds["unlike"][~lot.seeds["reviewed"]], minlength=len(UNLIKE))[1:]
-    seeds = int(seeds_by_photo.sum())
-    # Two odd seeds in a handful are chance, unless they are most of it.
-    tolerated = max(MAX_UNLIKE_SHARE * seeds, min(2, seeds / 2))
     if unlike.sum() > tolerated:
         for why, count in zip(UNLIKE[1:], unlike.tolist(), strict=True):
             if count >= unlike.sum() / 5:
                 reasons.append(Note(f"unlike_{why}", {"count": count, "seeds": seeds}))
-    # Where each photo is of one seed, those in which none is found may well be the worst seeds.
-    empty = int((seeds_by_photo == 0).sum()) - sum(photo.copy_of is not None for photo in lot.photos)
-    if empty > tolerated:
-        reasons.append(Note("often_empty", {"count": empty}))
+    # The model makes fewer mistakes on what it learned from, so correcting for its usual ones would hide damage.
+    learned = np.array([photo.taught_from for photo in lot.photos])[lot.seeds["photo"]] & ~lot.seeds["reviewed"]
+    if learned.sum() > tolerated:
+        reasons.append(Note("learned", {"count": int(learned.sum()), "seeds": seeds}))
     return reasons
 
 

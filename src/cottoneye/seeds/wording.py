@@ -74,10 +74,16 @@ TEXTS: dict[str, tuple[str, str]] = {
         "以下等级只用了一张照片来教模型：{grades}。模型学到的可能只是该照片的光照，因此没有可信的评分。"
         "请为每个等级再添加一张不同种子的照片并重新教学，或复核全部种子。",
     ),
+    "learned": (
+        "{count:,} of the {seeds:,} seeds are in photos that the model learned from, where its measured error rates do "
+        "not hold. Photograph a new sample, or review those seeds.",
+        "{seeds:,} 粒种子中有 {count:,} 粒位于模型学习过的照片中，其测得的误差率不适用。"
+        "请重新取样拍摄，或复核这些种子。",
+    ),
     "unscored": (
-        "The model has not been checked on both sound and damaged seeds that it did not learn from. Train it again "
-        "with a validation part that holds both, or review every seed.",
-        "模型尚未在未学习过的完好种子和破损种子上得到检验。请用同时包含两者的验证集重新训练，或复核全部种子。",
+        "The model has not been checked on seeds of every grade that it did not learn from. Train it again "
+        "with a validation part that holds every grade, or review every seed.",
+        "模型尚未在未学习过的各等级种子上得到检验。请用包含所有等级的验证集重新训练，或复核全部种子。",
     ),
     "useless": (
         "On held-out seeds, the model did not tell damaged from sound better than chance. Teach it again with more "
