@@ -20,9 +20,11 @@ from cottoneye.machine.rig import Rig, load_rig
 from cottoneye.machine.scheduler import FIRE, Decision, Scheduler
 from cottoneye.machine.tracker import Tracker
 from cottoneye.media.video import Frame, LiveVideo, Source, Video, read_video
-from cottoneye.runtime.detector import Detector
+from cottoneye.runtime.detector import Detector, as_detector
 
 log = logging.getLogger(__name__)
+
+_OUTAGE_S = 0.5
 
 
 @dataclass
@@ -33,10 +35,14 @@ class Tracked:
     """Objects by class."""
     outcomes: dict[str, int] = field(default_factory=dict)
     """Targets by what became of them: fire, or the reason for no command."""
+    blind_s: float = 0.0
+    """The time for which a live source gave no picture."""
 
     @property
     def summary(self) -> list[str]:
         lines = [f"{sum(self.counts.values()):,} counted in {self.frames:,} frames: {_listed(self.counts)}"]
+        if self.blind_s:
+            lines.append(f"The camera gave no picture for {self.blind_s:.1f} s. What passed meanwhile is not counted")
         return [*lines, *([f"Commands: {_listed(self.outcomes)}"] if self.outcomes else []), f"Results: {self.folder}"]
 
 
@@ -61,7 +67,7 @@ def track(
     """
     rig = _checked_rig(rig, port, mm_per_s)
     result = Tracked(output_folder(out, "track", RESULTS, overwrite))
-    detector = model if isinstance(model, Detector) else Detector(model, confidence, scale)
+    detector = as_detector(model, confidence, scale)
     find, tracker = detector.for_video(), Tracker()
     scheduler = rig and Scheduler(rig, detector.classes)
     if port and detector.card.drawn:
@@ -82,9 +88,10 @@ def track(
         record = closing.enter_context(
             TrackLog(result.folder, detector.classes, tracker, commands=bool(rig), fps=fps, live=live)
         )
-        frame = first
+        frame, seen_s = first, time.perf_counter()
         try:
             for frame in itertools.chain([first], frames):
+                record.blind_s, seen_s = record.blind_s + _blind_s(video, seen_s), time.perf_counter()
                 if driver:
                     tracks, decisions = driver.step(frame, find, tracker)
                 else:
@@ -100,10 +107,17 @@ def track(
             if not video.live:
                 raise
         finally:
+            record.blind_s += _blind_s(video, seen_s)
             record.add_decisions(driver.stop() if driver else [])
             record.add_decisions(scheduler.finish(frame.time) if scheduler else [])
-    result.counts, result.outcomes = record.counts, dict(record.outcomes)
+    result.counts, result.outcomes, result.blind_s = record.counts, dict(record.outcomes), round(record.blind_s, 2)
     return result
+
+
+def _blind_s(video: Video, seen_s: float) -> float:
+    """The time since the last frame, if that is far more than a live source should take."""
+    waited_s = time.perf_counter() - seen_s
+    return waited_s if video.live and waited_s > max(_OUTAGE_S, 3 / video.fps) else 0.0
 
 
 def _listed(counts: dict[str, int]) -> str:

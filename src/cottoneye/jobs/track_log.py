@@ -56,6 +56,7 @@ class TrackLog:
         self._painter = self._closing.enter_context(ThreadPoolExecutor(1))
         self._painting: Future[None] | None = None
         self._last_command = ""
+        self.blind_s = 0.0
 
     @property
     def counts(self) -> dict[str, int]:
@@ -95,7 +96,8 @@ class TrackLog:
         with self._closing:
             self._tracker.finish()
             self._add_ended()
-            write_json(self._folder / "totals.json", {"counts": self.counts, "outcomes": self.outcomes})
+            totals = {"counts": self.counts, "outcomes": self.outcomes, "blind_s": round(self.blind_s, 2)}
+            write_json(self._folder / "totals.json", totals)
             if self._painting:
                 self._painting.result()
 

@@ -22,6 +22,7 @@ PROTOCOL_VERSION = 1
 HEARTBEAT_S = 0.05
 _POLL_S = 0.004
 _RECONNECT_S = 0.2
+_STALLING_S = 0.1  # Behind a line that has waited this long for its ACK, a command would arrive late.
 _SPEED_OR_ACK = re.compile(rb"(SPEED +([-+]?\d+(?:\.\d*)?)|ACK +(\d{1,18}))(?: *\*([0-9A-Fa-f]{2}))?")
 
 log = logging.getLogger(__name__)
@@ -141,6 +142,8 @@ class Link:
         delay_s = command.time_s + command.delay_s - sent_s
         if delay_s < 0:
             return replace(command, outcome="late")
+        if self._unanswered and self._origin_s + sent_s - self._unanswered[0][1] > _STALLING_S:
+            return replace(command, outcome="fault-link")
         fix = command.fix
         figures = (f"{value:.1f}" for value in (fix.across_mm, fix.height_mm, fix.height_error_mm))
         self._write("FIRE", f"{1000 * delay_s:.1f}", command.lane, *figures, command.track, command.class_id)
