@@ -31,13 +31,13 @@ def discs(tmp_path_factory):
 def make_crops(samples, **settings):
     recipe = Recipe(brightness=0, colour=0, batch=2, **settings)
     plan = Plan.of(samples, recipe)
-    return Crops(PhotoCache(samples, plan, 0), plan, recipe)
+    return Crops(PhotoCache(samples, plan, recipe), plan, recipe)
 
 
 @settings(max_examples=15)
-@given(st.integers(0, 10_000), st.sampled_from([0, 1]))
-def test_boxes_follow_their_objects_through_every_change(discs, step, paste):
-    batch = make_crops(discs, mosaic=0, paste=paste, near_objects=1).batch(step)
+@given(st.integers(0, 10_000), st.sampled_from([0, 1]), st.sampled_from([None, 480]))
+def test_boxes_follow_their_objects_through_every_change(discs, step, paste, image_px):
+    batch = make_crops(discs, mosaic=0, paste=paste, near_objects=1, image_px=image_px).batch(step)
     for image, labels in zip(batch.images, batch.labels, strict=True):
         red = (image[..., 0] > 185).astype(np.float32)
         whole = labels.xyxy[((labels.xyxy > 1) & (labels.xyxy < len(image) - 1)).all(1)]
@@ -59,9 +59,10 @@ def test_photos_of_one_seed_become_trays(discs):
 
 
 def test_a_small_cache_stays_within_its_limit_and_still_visits_every_photo(discs):
-    cache = PhotoCache(discs, Plan.of(discs, Recipe(batch=1, crop_px=128)), 0, limit_bytes=600_000)
+    recipe = Recipe(batch=1, crop_px=64, epochs=1)
+    cache = PhotoCache(discs, Plan.of(discs, recipe), recipe, limit_bytes=600_000)
     seen = set()
-    for step in range(100):
+    for step in range(12):
         photos = cache.at(step)
         assert sum(photo.image.nbytes for photo in photos) <= 600_000
         seen |= {photo.labels.xyxy[0, 0] for photo in photos}

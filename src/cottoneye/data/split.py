@@ -84,7 +84,7 @@ def split(
     return Splitting(folder, len(groups), *result.counts())
 
 
-def training_parts(dataset: Dataset, seed: int = 0, progress: Progress = silent) -> Parts:
+def training_parts(dataset: Dataset, progress: Progress = silent) -> Parts:
     """What to train on and what to score on. A set without a val part is split, and a test part is never used."""
     train, val = dataset.part("train") or dataset.part(None), dataset.part("val")
     if dataset.part("train") and (loose := dataset.part(None)):
@@ -106,7 +106,7 @@ def training_parts(dataset: Dataset, seed: int = 0, progress: Progress = silent)
     if not val:
         samples = [each.sample for each in kept]
         groups = _groups(kept, dataset.root, None, progress)
-        parts = _assign(groups, samples, {"train": 1 - VAL_SHARE, "val": VAL_SHARE}, seed)
+        parts = _assign(groups, samples, {"train": 1 - VAL_SHARE, "val": VAL_SHARE}, seed=0)
         val = [replace(each, split="val") for at, each in enumerate(samples) if parts[at] == "val"]
         kept = [each for at, each in enumerate(kept) if parts[at] == "train"]
         log.info("The set has no val part, so %d of its %d photos are held out.", len(val), len(samples))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,15 +11,20 @@ from cottoneye.data.dataset import Sample
 from cottoneye.media.images import read_image, resize
 from cottoneye.runtime.tiling import BLANK
 from cottoneye.training.plan import Plan
+from cottoneye.training.recipe import Recipe
 
 CACHE_BYTES = 2 * 1024**3
 _DECODERS = 4
+_STEPS_A_MINUTE = 700  # A slow guess. The pace cannot follow the clock, or a resumed run would differ.
+_HURRY = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Photo:
     image: np.ndarray
     labels: Detections
+    enlargement: float = 1.0
+    """What it must still be zoomed by. That is left to each window, as enlarged photos would fill the memory."""
 
 
 def load_photo(sample: Sample, scale: float) -> Photo:
@@ -38,19 +43,27 @@ def load_photo(sample: Sample, scale: float) -> Photo:
 
 
 class PhotoCache:
-    """All photos if they fit. Otherwise a window that slides round the set, slowly enough that decoding costs little.
+    """All photos if they fit. Otherwise a window that slides round the set, at least once in a run.
+
+    Against the clock, it may fall short of that rather than spend most of the time on decoding.
 
     What it holds depends on the step alone, so a resumed run sees what an unbroken one would.
     """
 
-    def __init__(self, samples: Sequence[Sample], plan: Plan, seed: int, limit_bytes: int = CACHE_BYTES) -> None:
-        self._samples = [samples[index] for index in np.random.default_rng(seed).permutation(len(samples))]
+    def __init__(self, samples: Sequence[Sample], plan: Plan, recipe: Recipe, limit_bytes: int = CACHE_BYTES) -> None:
+        self._samples = [samples[index] for index in np.random.default_rng(recipe.seed).permutation(len(samples))]
         self._scales = [plan.scale_of(sample) for sample in self._samples]
         pixels = np.array([sample.width * sample.height for sample in self._samples])
-        self._bytes = 3 * pixels * np.square(self._scales)
+        self._bytes = 3 * pixels * np.minimum(self._scales, 1) ** 2
         self._limit_bytes = limit_bytes
-        # Decoding a pixel takes about a tenth of the time of learning from one.
-        self._photos_per_step = plan.batch * plan.crop_px**2 / pixels.mean() / 2
+        # Decoding a pixel takes about a tenth of the time of learning from one, so this pace costs a twentieth.
+        easy = plan.batch * plan.crop_px**2 / pixels.mean() / 2
+        steps = (
+            recipe.epochs * plan.epoch_crops / plan.batch if recipe.epochs else (recipe.minutes or 1) * _STEPS_A_MINUTE
+        )
+        self._photos_per_step = float(np.clip(len(samples) / steps, easy, np.inf if recipe.epochs else _HURRY * easy))
+        self.seen: set[int] = set()
+        """The positions of the photos that have been held."""
         self._held: dict[int, Photo] = {}
         self._first: int | None = None
         self._photos: list[Photo] = []
@@ -68,7 +81,11 @@ class PhotoCache:
             self._held = {index: self._held[index] for index in wanted if index in self._held}
             missing = [index for index in wanted if index not in self._held]
             with ThreadPoolExecutor(_DECODERS) as pool:
-                loaded = pool.map(lambda index: load_photo(self._samples[index], self._scales[index]), missing)
-                self._held.update(zip(missing, loaded, strict=True))
+                self._held.update(zip(missing, pool.map(self._load, missing), strict=True))
+            self.seen.update(missing)
             self._first, self._photos = first, [self._held[index] for index in wanted]
         return self._photos
+
+    def _load(self, index: int) -> Photo:
+        scale = self._scales[index]
+        return replace(load_photo(self._samples[index], min(scale, 1)), enlargement=max(scale, 1))

@@ -90,17 +90,18 @@ class Crops:
         pool = self._pool
         # Some windows keep their pixels exactly, since zooming blurs and photos in use are sharp.
         zoom = 1.0 if rng.random() < 0.25 else self._zooms(1, rng)[0]
-        turn = _FLIPS_AND_TURNS[rng.integers(8)] * zoom
+        turn = _FLIPS_AND_TURNS[rng.integers(8)]
         half = np.array([width, height]) / 2
-        reach = np.abs(turn.T) @ half / zoom**2
+        reach = np.abs(turn.T) @ half / zoom
         if pool.object_odds is not None and rng.random() < self._recipe.near_objects:
             chosen = pool.object_odds.searchsorted(rng.random())
             photo = pool.photos[pool.owners[chosen]]
             free = np.maximum(reach - self._plan.object_px[1] * self._plan.scale / 2, reach / 4)
-            centre = pool.centres[chosen] + rng.uniform(-1, 1, 2) * free
+            centre = pool.centres[chosen] + rng.uniform(-1, 1, 2) * free / photo.enlargement
         else:
             photo = pool.photos[rng.integers(len(pool.photos))]
             centre = rng.random(2) * photo.image.shape[1::-1]
+        turn, reach = turn * zoom * photo.enlargement, reach / photo.enlargement
         # Stay within the photo, or keep all of it in view if it is the smaller.
         far = photo.image.shape[1::-1] - reach
         shift = (half - turn @ centre.clip(np.minimum(reach, far), np.maximum(reach, far))).round()

@@ -14,6 +14,7 @@ from cottoneye.core.detections import Detections
 from cottoneye.training.cache import Photo
 
 _CROWDED = 30  # A photo with more objects is a tray already.
+_MAX_ENLARGEMENT = 1.2  # Objects that need more have too few pixels for an outline.
 _TRIED = 3000
 _MIN_CONTRAST = 4.0  # The object's distance from the ground's colour, over the ground's own variation.
 _DARK = 20  # The level below which a ground says little of the light.
@@ -62,7 +63,7 @@ def _cut(image: np.ndarray, box: np.ndarray, class_id: int) -> Cutout | None:
 
 def cut_out(photos: Sequence[Photo]) -> list[Cutout]:
     """The objects that can be cut out cleanly, or none if most cannot, as in a field."""
-    sparse = [photo for photo in photos if len(photo.labels) <= _CROWDED]
+    sparse = [photo for photo in photos if len(photo.labels) <= _CROWDED and photo.enlargement < _MAX_ENLARGEMENT]
     cutouts: list[Cutout | None] = []
     for photo in sparse if len(sparse) > len(photos) / 2 else []:
         xyxy = photo.labels.xyxy

@@ -59,7 +59,7 @@ def export(
         return card
     shuffled = [val[index] for index in np.random.default_rng(0).permutation(len(val))[:_MAX_PHOTOS]]
     total_mp = np.cumsum([sample.width * sample.height / 1e6 for sample in shuffled])
-    val = shuffled[: total_mp.searchsorted(_MAX_MP) + 1]
+    val = shuffled[: total_mp.searchsorted(_MAX_MP / max(card.scale, 1) ** 2) + 1]
 
     exact = _score(graph, card, val, progress)
     chosen = _scored_card(card, exact, "float")

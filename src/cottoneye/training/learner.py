@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from cottoneye.core.errors import CottoneyeError
+from cottoneye.data.classes import plain_name
 from cottoneye.networks.network import Network
 from cottoneye.training.crops import Batch
 from cottoneye.training.hardware import Hardware
@@ -84,7 +85,8 @@ def under(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
 def adopt(network: Network, classes: Sequence[str], weights: dict[str, Tensor], their_classes: Sequence[str]) -> None:
     """Start from an earlier run's weights. Classes are matched by name, and new ones start afresh."""
     fresh = network.state_dict()
-    kept = [(row, their_classes.index(name)) for row, name in enumerate(classes) if name in their_classes]
+    their_rows = {plain_name(name): row for row, name in enumerate(their_classes)}
+    kept = [(row, their_rows[name]) for row, name in enumerate(map(plain_name, classes)) if name in their_rows]
     for name, theirs in weights.items():
         if not name.startswith("head.outputs."):
             fresh[name].copy_(theirs)

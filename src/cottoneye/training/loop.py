@@ -21,8 +21,8 @@ from cottoneye.training.validation import Validation
 log = logging.getLogger(__name__)
 
 _SAVE_EVERY_S = 20
-_CURVE_POINTS = 20
-_WORK_PER_LOOK = 25  # Training gets at least this many seconds for each that validation takes.
+_FEWEST_POINTS, _MOST_POINTS = 6, 20
+_WORK_PER_LOOK = 25  # For more than the fewest, training must get this many seconds for each of validation.
 _AHEAD = 4
 
 
@@ -60,7 +60,10 @@ def run_loop(
     def save() -> None:
         if hardware.leads:
             state.save(folder, learner.tensors())
-            write_table(folder, state.curves)
+            try:
+                write_table(folder, state.curves)
+            except PermissionError:  # Windows locks a table that is open in a spreadsheet, and training must go on.
+                log.warning("The curves cannot be written while another program has their table open.")
 
     def record() -> None:
         row = {"step": state.step, "epoch": state.step / steps_per_epoch, "minutes": state.elapsed_s / 60}
@@ -82,7 +85,7 @@ def run_loop(
                 state.done = min(state.step / (recipe.epochs * steps_per_epoch), 1)
             else:
                 state.done = min(hardware.agree(done_before + (1 - done_before) * (now - started) / budget_s), 1)
-            if state.done == 1 or (state.done - looked >= 1 / _CURVE_POINTS and now >= next_look):
+            if state.done == 1 or state.done - looked >= 1 / (_MOST_POINTS if now >= next_look else _FEWEST_POINTS):
                 record()
                 looked, next_look = state.done, now + (1 + _WORK_PER_LOOK) * (time.monotonic() - now)
             if now - saved > _SAVE_EVERY_S:

@@ -79,10 +79,15 @@ def train(
     folder = output_folder(out, "train", _RESULTS, overwrite or resume)
     source = folder if resume else start_from
     earlier, tensors = State.load(Path(source)) if source else (None, {})
+    if earlier and not resume and earlier.done < 1:
+        log.warning("The earlier run was stopped at %.0f%%, so its weights are unfinished.", 100 * earlier.done)
     chosen = _choose_recipe(recipe, settings, earlier, resume)
     dataset = data if isinstance(data, Dataset) else load_dataset(data)
     if sound is not None and sound not in dataset.classes:
         raise InputError(f"--sound must be one of the classes ({', '.join(dataset.classes)}), not {sound!r}")
+
+    if sound is None and earlier and earlier.sound in dataset.classes:
+        sound = earlier.sound
 
     with open_hardware(device) as hardware:
         parts = _clean_parts(dataset, earlier, progress)
@@ -101,7 +106,7 @@ def train(
         if earlier and resume:
             if state.labels_hash != earlier.labels_hash:
                 raise InputError("the labels are not those that this run began with. Use --from with new data", folder)
-            state = earlier
+            state = replace(earlier, sound=sound)
         elif earlier:
             adopt(network, state.classes, under(tensors, "averaged"), earlier.classes)
         network.head.fit(np.concatenate([boxes.sides(s.labels.xyxy) * state.plan.scale_of(s) for s in parts.train]))
@@ -147,11 +152,17 @@ def _fit(
         plan.crop_px,
     )
     progress("Reading photos", 0, 0)
-    cache = PhotoCache(parts.train, plan, recipe.seed)
+    cache = PhotoCache(parts.train, plan, recipe)
     card = _unscored_card(state, cache.at(state.step))
     crops = Crops(cache, plan, recipe, hardware.rank)
     validation = Validation(parts.val, plan, len(state.classes)) if parts.val and hardware.leads else None
+    from_the_start = state.step == 0
+    if from_the_start and hardware.leads:  # An overwritten run's model would pass for this one's if it were stopped.
+        for name in _RESULTS:
+            (folder / name).unlink(missing_ok=True)
     run_loop(state, learner, crops, validation, folder, began, progress)
+    if from_the_start and len(cache.seen) < 0.9 * len(parts.train):
+        log.warning("There was time to read only %d of the photos. Train for longer to use them all.", len(cache.seen))
     calibration = np.concatenate([crops.batch(state.step + extra).images for extra in range(_CALIBRATION_BATCHES)])
     return replace(card, training=_summary(state, learner.network, len(parts.train))), calibration
 
