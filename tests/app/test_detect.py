@@ -59,7 +59,7 @@ def test_a_folder_is_predicted_and_saved_as_detect_does(window, page, trays, dro
     settle(window)
     assert (page.results.counted.text(), page.results.photos.rowCount()) == ("80", 2)
     (folder,) = page.save_folder.iterdir()
-    assert sorted(path.name for path in (folder / "drawn").iterdir()) == ["0.jpg", "1.jpg"]
+    assert sorted(path.name for path in (folder / "drawn").glob("*.jpg")) == ["0.jpg", "1.jpg"]
     assert page.results.time.text().endswith("ms")
 
 

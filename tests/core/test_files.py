@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from cottoneye import InputError
 from cottoneye.core import files
+from cottoneye.media.images import list_images
 
 
 def test_a_failed_write_leaves_the_earlier_file_and_no_litter(tmp_path):
@@ -41,3 +42,12 @@ def test_results_go_to_a_new_folder_unless_overwriting_is_asked(tmp_path, monkey
 @given(st.lists(st.sampled_from(["a.jpg", "A.png", "b/a.jpg", "a-2.jpg", "a-3.jpg", "c.jpg"])))
 def test_no_two_results_share_a_name(names):
     assert len({stem.casefold() for stem in files.unique_stems(map(Path, names))}) == len(names)
+
+
+def test_jobs_that_start_together_get_a_folder_each_whose_pictures_are_no_input(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first, second = (files.output_folder(None, "count", []) for _ in range(2))
+    for folder in (first, Path()):
+        (folder / "tray.jpg").touch()
+    assert first != second
+    assert (list_images("."), list_images(first)) == ([Path("tray.jpg")], [first / "tray.jpg"])

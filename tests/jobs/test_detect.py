@@ -20,7 +20,7 @@ def photos(drawn_set, tmp_path):
 def test_each_photo_gets_a_picture_and_rows_in_both_tables(cli, trained, photos):
     outcome = cli("detect", photos, "--model", trained.model, "--out", "out", "--json")
     assert outcome.code == 0 and outcome.json == json.loads(Path("out/detections.json").read_text("utf-8"))
-    assert sorted(path.name for path in Path("out/drawn").iterdir()) == ["tray-2.jpg", "tray.jpg", "种子.jpg"]
+    assert sorted(path.name for path in Path("out/drawn").glob("*.jpg")) == ["tray-2.jpg", "tray.jpg", "种子.jpg"]
     with Path("out/detections.csv").open(encoding="utf-8-sig") as file:
         assert len(list(csv.DictReader(file))) == sum(len(one["objects"]) for one in outcome.json["photos"]) >= 27
 
@@ -29,7 +29,7 @@ def test_a_bad_photo_is_named_and_the_rest_are_kept(cli, trained, photos):
     (photos / "a" / "cut.jpg").write_bytes(b"not a photo")
     outcome = cli("detect", photos, "gone.jpg", "--model", trained.model, "--out", "out", "--json")
     assert outcome.code == 1 and "cut.jpg" in outcome.err and "gone.jpg" in outcome.err
-    assert len(outcome.json["photos"]) == len(list(Path("out/drawn").iterdir())) == 3
+    assert len(outcome.json["photos"]) == len(list(Path("out/drawn").glob("*.jpg"))) == 3
 
 
 def test_neither_earlier_results_nor_inputs_are_overwritten(cli, trained, photos):
@@ -61,3 +61,10 @@ def test_predictions_can_be_trained_on_again(trained, photos, tmp_path, format):
     result = detect(photos, trained.model, out=tmp_path / "out", labels=format, draw=False)
     reopened = load_dataset(tmp_path / "out" / "labels")
     assert sorted(len(one.labels) for one in reopened.samples) == sorted(len(one.labels) for one in result.photos)
+
+
+def test_a_second_run_neither_reads_nor_keeps_the_first_ones_pictures(cli, trained, photos):
+    options = ("--model", trained.model, "--out", photos, "--overwrite", "--json")
+    assert [len(cli("detect", photos, *options).json["photos"]) for _ in range(2)] == [3, 3]
+    assert len(cli("detect", photos / "a" / "*.jpg", *options).json["photos"]) == 1
+    assert [path.name for path in (photos / "drawn").glob("*.jpg")] == ["tray.jpg"]

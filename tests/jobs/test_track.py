@@ -81,7 +81,7 @@ def test_what_cannot_work_is_refused_before_anything_is_written(cli):
     assert "frame_px" in cli(*command, "--rig", EXAMPLES / "topper.toml", "--mm-per-s", 800).err
     assert "the model's classes" in cli(*command, "--rig", EXAMPLES / "belt.toml").err
     assert cli(*command, "--rig", EXAMPLES / "topper.toml", "--port", "-", "--json").code == 2
-    assert not Path("runs").exists()
+    assert not list(Path().glob("runs/*/*"))
 
 
 def test_replay_of_a_turned_camera_hits_until_the_tool_is_too_slow():

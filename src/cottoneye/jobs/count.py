@@ -11,7 +11,15 @@ import numpy as np
 from cottoneye.core import boxes
 from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
-from cottoneye.core.files import StrPath, output_folder, refuse_own_output, unique_stems, write_csv
+from cottoneye.core.files import (
+    StrPath,
+    clear_pictures,
+    mark_as_results,
+    output_folder,
+    refuse_own_output,
+    unique_stems,
+    write_csv,
+)
 from cottoneye.core.progress import Progress, silent
 from cottoneye.media.images import list_images, read_ahead, write_image
 from cottoneye.runtime.finder import find_seeds
@@ -111,6 +119,8 @@ def count(
     paths = list_images(photos)
     folder = output_folder(out, "count", [_COUNTS, _SEEDS, _NUMBERED], overwrite)
     refuse_own_output(paths, [folder / _NUMBERED])
+    clear_pictures(folder / _NUMBERED)
+    mark_as_results(folder / _NUMBERED)
     result = Counted(folder, "mm" if mm_per_pixel else "px")
     try:
         for done, ((path, image), stem) in enumerate(zip(read_ahead(paths), unique_stems(paths), strict=True), 1):

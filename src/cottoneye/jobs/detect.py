@@ -15,7 +15,16 @@ import numpy as np
 
 from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
-from cottoneye.core.files import StrPath, output_folder, refuse_own_output, unique_stems, write_csv, write_json
+from cottoneye.core.files import (
+    StrPath,
+    clear_pictures,
+    mark_as_results,
+    output_folder,
+    refuse_own_output,
+    unique_stems,
+    write_csv,
+    write_json,
+)
 from cottoneye.core.progress import Progress, silent
 from cottoneye.data.dataset import Dataset, Sample
 from cottoneye.media.draw import draw_detections
@@ -23,7 +32,7 @@ from cottoneye.media.folders import list_files
 from cottoneye.media.images import IMAGE_SUFFIXES, list_images, read_ahead, write_image
 from cottoneye.media.recording import VideoWriter
 from cottoneye.media.video import VIDEO_SUFFIXES, is_live, is_video, read_video
-from cottoneye.runtime.detector import Detector
+from cottoneye.runtime.detector import Detector, as_detector
 
 if TYPE_CHECKING:
     from cottoneye.data.convert import LabelFormat
@@ -100,7 +109,7 @@ def detect(
     `labels` also writes the photos' detections as a labelled set in that format.
     """
     folder = output_folder(out, "detect", [_JSON, _CSV, _DRAWN, *([_LABELS] if labels else [])], overwrite)
-    detector = model if isinstance(model, Detector) else Detector(model, confidence, scale)
+    detector = as_detector(model, confidence, scale)
     result = Detected(folder, detector.classes)
     photos, videos = sort_sources([sources] if isinstance(sources, str | PathLike) else sources, result.errors)
     if not photos and not videos:
@@ -110,14 +119,16 @@ def detect(
     for error in result.errors:
         log.error("skipped %s", error)
 
-    drawn = folder / _DRAWN if draw else None
+    clear_pictures(folder / _DRAWN)
+    if drawn := folder / _DRAWN if draw else None:
+        mark_as_results(drawn)
     try:
         _detect_photos(detector, photos, drawn, result, progress, watch)
         stems = unique_stems(Path("live" if is_live(video) else video) for video in videos)
         for video, stem in zip(videos, stems, strict=True):
             _detect_video(detector, video, drawn and drawn / f"{stem}.mp4", result, progress)
     finally:
-        if result.photos or result.videos:
+        if result.photos or result.videos or result.errors:
             write_json(folder / _JSON, result.to_json())
             write_csv(
                 folder / _CSV,
@@ -214,3 +225,6 @@ def _detect_video(detector: Detector, source: str, drawn: Path | None, result: D
     except InputError as error:
         result.errors.append(error)
         log.error("%s", error)
+    except KeyboardInterrupt:  # How a live source is ended.
+        if not is_live(source):
+            raise

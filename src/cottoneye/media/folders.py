@@ -6,6 +6,7 @@ from collections.abc import Container
 from pathlib import Path
 
 from cottoneye.core.errors import InputError
+from cottoneye.core.files import RESULTS_MARK
 
 MAX_DEPTH = 32
 
@@ -19,7 +20,7 @@ def natural_key(name: str) -> tuple[list[str | int], str]:
 
 
 def list_files(folder: Path, suffixes: Container[str]) -> list[Path]:
-    """Files at any depth that have one of these lower-case suffixes, in natural order, without hidden litter."""
+    """Files at any depth that have one of these lower-case suffixes, in natural order, without litter or results."""
     found: list[Path] = []
 
     def visit(folder: Path, above: tuple[str, ...]) -> None:
@@ -32,6 +33,8 @@ def list_files(folder: Path, suffixes: Container[str]) -> list[Path]:
             entries = sorted(os.scandir(folder), key=lambda entry: natural_key(entry.name))
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", folder) from error
+        if above and any(entry.name == RESULTS_MARK for entry in entries):
+            return
         for entry in entries:
             if entry.name.startswith(".") or entry.name in _LITTER:
                 continue
@@ -42,3 +45,9 @@ def list_files(folder: Path, suffixes: Container[str]) -> list[Path]:
 
     visit(folder, ())
     return found
+
+
+def matching(pattern: Path) -> list[Path]:
+    """The files that a name such as ``*.jpg`` stands for. Windows shells leave this to the program."""
+    found = pattern.parent.glob(pattern.name) if "*" in pattern.name and "**" not in pattern.name else ()
+    return sorted((path for path in found if not path.name.startswith(".")), key=lambda path: natural_key(path.name))

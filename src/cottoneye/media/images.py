@@ -15,7 +15,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from cottoneye.core.errors import InputError, MissingExtraError, require_extra
 from cottoneye.core.files import StrPath, write_bytes
-from cottoneye.media.folders import list_files
+from cottoneye.media.folders import list_files, matching
 
 MAX_PIXELS = 400_000_000
 MAX_FILE_MB = 3000
@@ -74,9 +74,10 @@ def list_images(sources: StrPath | Iterable[StrPath]) -> list[Path]:
     """The photos that `sources` name, each once: files as they are, and folders searched in natural order."""
     found: dict[str, Path] = {}
     for source in map(Path, [sources] if isinstance(sources, str | os.PathLike) else sources):
-        if not source.exists():
+        if source.exists():
+            paths = list_files(source, IMAGE_SUFFIXES) if source.is_dir() else [source]
+        elif not (paths := matching(source)):
             raise InputError("there is no such file or folder", source)
-        paths = list_files(source, IMAGE_SUFFIXES) if source.is_dir() else [source]
         if not paths:
             raise InputError("there are no photos in this folder (JPEG, PNG, TIFF, BMP, WebP, AVIF or HEIC)", source)
         for path in paths:
