@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from cottoneye import Detector, InputError, demo, grade, read_image
+from cottoneye.jobs import grade as grade_job
 from cottoneye.jobs.demo import MODEL_PATH
 from cottoneye.jobs.grade import grade_photos
 from cottoneye.media.images import resize, write_image
 from cottoneye.seeds.record import Lot
 from cottoneye.seeds.verdict import assess
+from cottoneye.simulate.cotton import draw_cotton_tray
 
 
 @pytest.fixture(scope="module")
@@ -103,3 +105,12 @@ def test_bad_options_are_named(tray, tmp_path, options, message):
 def test_an_earlier_result_is_kept(drawn, tray):
     with pytest.raises(InputError, match="--overwrite"):
         grade(tray, MODEL_PATH, out=drawn.graded.folder)
+
+
+def test_a_photo_that_passes_for_a_copy_still_counts_if_its_grade_differs(tmp_path, monkeypatch):
+    for name, counts in (("a.png", (3, 0, 0)), ("b.png", (0, 0, 3))):
+        write_image(tmp_path / name, draw_cotton_tray(counts, seed=1, length_px=70)[0])
+    survey = grade_job.survey
+    monkeypatch.setattr(grade_job, "survey", lambda *given: (survey(*given)[0], {1: 0}))
+    lot = grade_photos(tmp_path, MODEL_PATH)
+    assert ([photo.copy_of for photo in lot.photos], len(lot.seeds)) == ([None, None], 6)

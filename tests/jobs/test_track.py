@@ -1,14 +1,17 @@
 import csv
 import json
+import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from cottoneye import InputError, read_video, track
 from cottoneye.jobs import demo_row
 from cottoneye.jobs.replay import ROW_MODEL, replay
 from cottoneye.machine.rig import EXAMPLES, load_rig
+from cottoneye.media.video import Frame, Video
 
 VIDEOS = Path(__file__).parents[1] / "inputs" / "videos"
 
@@ -99,3 +102,16 @@ def test_replay_of_the_belt_ejects_the_damaged_seeds(cli):
     score = result["score"]
     assert score["hits"] >= score["targets"] - 1 >= 3
     assert score["false_commands"] + score["doubled"] == 0
+
+
+def test_a_dead_camera_is_not_reported_as_an_empty_row(tmp_path):
+    class Camera(Video):
+        name, live = "camera", True
+
+        def __iter__(self):
+            yield Frame(np.zeros((64, 64, 3), np.uint8), 0)
+            time.sleep(0.7)
+
+    result = track(Camera(), ROW_MODEL, out=tmp_path, draw=False)
+    assert json.loads((tmp_path / "totals.json").read_text("utf-8"))["blind_s"] == result.blind_s >= 0.7
+    assert "gave no picture" in result.summary[1]
