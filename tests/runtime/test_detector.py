@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -107,3 +108,9 @@ def test_a_file_that_is_no_cottoneye_model_says_what_to_do(trained, tmp_path, en
         (tmp_path / name).write_bytes(content)
         with pytest.raises(InputError, match=f"{name}: .*{advice}"):
             Detector(tmp_path / name, engine=engine)
+
+
+def test_a_processor_with_avx2_alone_finds_the_seeds(trained, sample):
+    program = "import sys, cottoneye; print(len(cottoneye.Detector(sys.argv[1])(sys.argv[2])))"
+    command, limited = [sys.executable, "-c", program, trained.model, sample.path], {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    assert 9 <= int(subprocess.check_output(command, env=os.environ | limited)) <= 11

@@ -25,6 +25,8 @@ class _OpenVino:
         import openvino
 
         self._core = openvino.Core()
+        if "ONEDNN_MAX_CPU_ISA" in os.environ:  # OpenVINO would still choose bf16, and then fail for want of it.
+            self._core.set_property("CPU", {"INFERENCE_PRECISION_HINT": "f32"})
         self._model = self._core.read_model(content)
         found = self._model.get_rt_info(["framework"]).astype(dict) if self._model.has_rt_info(["framework"]) else {}
         self.metadata: Mapping[str, str] = {key: value.astype(str) for key, value in found.items()}
