@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -13,14 +14,25 @@ def test_every_command_explains_itself(cli, command):
     assert outcome.code == 0 and f"cottoneye {command}" in outcome.out
 
 
-@pytest.mark.parametrize("arguments", [["nonsense"], ["detect"], ["train", "data", "--minutes", "soon"]])
+@pytest.mark.parametrize("arguments", ["nonsense", "detect", "train data --minutes soon", "split data --val 20"])
 def test_bad_usage_exits_with_2(cli, arguments):
-    assert cli(*arguments).code == 2
+    outcome = cli(*arguments.split())
+    assert (outcome.code, outcome.out) == (2, "") and outcome.err
 
 
 def test_bad_input_exits_with_1_and_one_line(cli):
     outcome = cli("eval", "nowhere", "--model", "missing.onnx", "--json")
     assert (outcome.code, outcome.out, outcome.err.count("\n")) == (1, "", 1) and "missing.onnx" in outcome.err
+
+
+def test_a_result_that_another_program_holds_open_is_named(cli, monkeypatch):
+    def refuse(partial, path):
+        raise PermissionError(13, "Access is denied", str(partial))
+
+    monkeypatch.setattr(Path, "replace", refuse)
+    outcome = cli("rig", "new", "belt", "--out", "mine.toml")
+    assert outcome.code == 1 and outcome.err.startswith("error: mine.toml: cannot be replaced. Close it")
+    assert not list(Path().iterdir())
 
 
 def test_a_missing_extra_names_its_install_command():

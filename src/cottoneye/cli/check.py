@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 _NOTES_SHOWN = 3
 
 
-def run(data: Data, *, out: Out = None, overwrite: Overwrite = False, json: Json = False) -> int:
+def run(data: Data, /, *, out: Out = None, overwrite: Overwrite = False, json: Json = False) -> int:
     """Audit a labelled set: faults, class balance, box sizes, duplicates and leaks between its parts.
 
     Draws a contact sheet of the labels as they were read. Exits 1 if there are faults.

@@ -5,7 +5,7 @@ from cottoneye.data.formats import LabelFormat
 
 
 def run(
-    data: Data, *, to: LabelFormat = "yolo", out: Out = None, overwrite: Overwrite = False, json: Json = False
+    data: Data, /, *, to: LabelFormat = "yolo", out: Out = None, overwrite: Overwrite = False, json: Json = False
 ) -> None:
     """Copy a labelled set, photos included, to a new folder in another format.
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from cottoneye.core.errors import CottoneyeError
+from cottoneye.core.errors import CottoneyeError, UsageError
 
 COMMANDS = {
     "demo": "Try the main job on drawn seeds, offline.",
@@ -61,6 +61,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return program()(arguments, exit_on_error=False)
     except CycloptsError:
         return 2
-    except (CottoneyeError, OSError) as error:
+    except CottoneyeError as error:
         print(f"error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except OSError as error:  # Its own text doubles each backslash of a path.
+        print("error:", f"{error.filename}: {error.strerror}" if error.filename else error, file=sys.stderr)
         return 1

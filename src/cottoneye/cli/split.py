@@ -6,6 +6,7 @@ from cottoneye.data.formats import LabelFormat
 
 def run(
     data: Data,
+    /,
     *,
     out: Out = None,
     val: float = 0.2,

@@ -21,6 +21,10 @@ class InputError(CottoneyeError, ValueError):
         return f"{self.path}: {self.problem}" if self.line is None else f"{self.path}:{self.line}: {self.problem}"
 
 
+class UsageError(InputError):
+    """Options that are wrong whatever the files hold, such as two that exclude each other. A command exits with 2."""
+
+
 class MissingExtraError(CottoneyeError, ImportError):
     """A feature needs an optional dependency that is not installed."""
 

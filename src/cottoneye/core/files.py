@@ -54,7 +54,11 @@ def atomic(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
     try:
         yield partial
-        partial.replace(path)
+        try:
+            partial.replace(path)
+        except PermissionError as error:  # As on Windows, while Excel shows the earlier table.
+            problem = "cannot be replaced. Close it if another program has it open"
+            raise PermissionError(error.errno, problem, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
 

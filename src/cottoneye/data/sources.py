@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from cottoneye.core.errors import InputError
+from cottoneye.core.errors import InputError, UsageError
 from cottoneye.data.dataset import Sample
 from cottoneye.data.formats.folder import split_named
 
@@ -18,7 +18,7 @@ def sources_by_pattern(samples: Sequence[Sample], root: Path, pattern: str) -> l
     try:
         expression = re.compile(pattern)
     except re.error as error:
-        raise InputError(f"--group must be a regular expression, such as '^[^_]+', but: {error}") from error
+        raise UsageError(f"--group must be a regular expression, such as '^[^_]+', but: {error}") from error
     matches = (expression.search(each.path.name) or expression.search(_inside(each.path, root)) for each in samples)
     sources = _positions(match and match[min(expression.groups, 1)] for match in matches)
     if not sources:

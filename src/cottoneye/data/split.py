@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cottoneye.core.errors import InputError
+from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath
 from cottoneye.core.progress import Progress, silent
 from cottoneye.data.convert import folder_for_copy, write_dataset
@@ -63,7 +63,7 @@ def split(
     """
     shares: dict[Split, float] = {"train": 1 - val - (test or 0), "val": val, "test": test or 0}
     if not (min(shares.values()) >= 0 and shares["train"] > 1e-9):
-        raise InputError("--val and --test are shares, such as 0.2, and must add up to less than 1")
+        raise UsageError("--val and --test are shares, such as 0.2, and must add up to less than 1")
     dataset = data if isinstance(data, Dataset) else load_dataset(data)
     folder = folder_for_copy(dataset, out, "split", overwrite)
     prints = _readable(dataset.samples, progress)
