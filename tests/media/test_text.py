@@ -26,3 +26,7 @@ def test_a_label_stays_inside_the_image(corner):
     image = np.zeros((40, 200, 3), np.uint8)
     draw_label(image, "seed", corner, BLUE)
     assert image.sum() == label_patch("seed", BLUE, 16).sum()
+
+
+def test_a_file_name_that_is_not_utf8_is_drawn():
+    assert np.array_equal(label_patch("\udcc3\udcde.jpg", BLUE, 16), label_patch("??.jpg", BLUE, 16))

@@ -1,4 +1,6 @@
 import json
+import os
+import sys
 from pathlib import Path
 
 import cv2
@@ -96,3 +98,10 @@ def test_timed_recording_keeps_the_pace_and_cuts_outages(tmp_path):
         for time_s in (5.0, 5.1, 5.11, 5.4, 500.0, 500.1):
             writer.write(noise(0), time_s)
     assert read_video(writer.path).frame_count == 7
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_folder_name_that_is_not_utf8_is_written_to_and_read(tmp_path):
+    with VideoWriter(tmp_path / os.fsdecode("棉花".encode("gbk")) / "out.mp4", 10) as writer:
+        writer.write(noise(0))
+    assert len(list(read_video(writer.path))) == 1

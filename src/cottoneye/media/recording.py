@@ -9,7 +9,7 @@ import numpy as np
 
 from cottoneye.core.errors import CottoneyeError, InputError
 from cottoneye.core.files import atomic
-from cottoneye.media.video import read_video
+from cottoneye.media.video import ffmpeg_name, read_video
 
 
 class VideoWriter:
@@ -63,10 +63,10 @@ class VideoWriter:
     def _open(self, image: np.ndarray) -> None:
         self._size = image.shape[1::-1]
         with ExitStack() as stack:
-            self._partial = stack.enter_context(atomic(self.path)).absolute()
+            self._partial = stack.enter_context(atomic(self.path))
             # MPEG-4 part 2 is the one fast encoder for MP4 in OpenCV's wheels, as H.264's is under the GPL.
             codec = cv2.VideoWriter.fourcc(*"mp4v")
-            if not self._writer.open(str(self._partial), cv2.CAP_FFMPEG, codec, round(self.fps, 2), self._size):
+            if not self._writer.open(ffmpeg_name(self._partial), cv2.CAP_FFMPEG, codec, round(self.fps, 2), self._size):
                 raise self._failure()
             self._finishing = stack.pop_all()
 

@@ -37,6 +37,7 @@ def draw_label(image: np.ndarray, text: str, corner: tuple[float, float], colour
 @lru_cache(maxsize=2048)
 def label_patch(text: str, colour: Colour, height_px: int) -> np.ndarray:
     """`text` in black or white, whichever stands out, on `colour`. The array is shared, so it is read-only."""
+    text = text.encode(errors="replace").decode()  # A file name that is not UTF-8 would crash OpenCV.
     size_px, margin_px = max(1, round(0.72 * height_px)), height_px // 5
     ink = (0, 0, 0) if np.dot(colour, (0.299, 0.587, 0.114)) > 140 else (255, 255, 255)
     with _drawing:

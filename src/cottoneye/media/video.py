@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -62,6 +62,11 @@ def read_video(source: Source, mode: Mode | None = None) -> "VideoFile | LiveVid
     return LiveVideo(str(source), mode) if is_live(source) else VideoFile(Path(str(source)))
 
 
+def ffmpeg_name(path: Path) -> Any:
+    """As text, a name that is not UTF-8 would crash OpenCV. A relative one with a colon would be taken for a URL."""
+    return os.fsencode(path.absolute())
+
+
 class Video(ABC):
     """Frames to iterate over."""
 
@@ -107,12 +112,12 @@ class VideoFile(Video):
             self._truncated = _is_truncated(path)
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", path) from error
-        # FFmpeg would take a relative name with a colon in it for a URL.
-        self._capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
+        self._capture = cv2.VideoCapture(ffmpeg_name(path), cv2.CAP_FFMPEG)
         self._lock = threading.Lock()
         self._time_s = -1.0
         self._ready = self._grab()
         if not self._ready:
+            self._capture.release()  # Windows cannot delete a file that is open.
             raise self._unreadable()
         self.fps = _claimed_fps(self._capture)
         self.frame_count = max(int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
