@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
 from cottoneye.seeds.classifier import design_effect
 from cottoneye.seeds.verdict import assess, disagree
@@ -118,3 +119,30 @@ def test_reviewing_the_found_seeds_does_not_excuse_the_photos_with_none(make_lot
     lot = make_lot([(1, 0)] * 70 + [(0, 0)] * 30, limit=8)
     lot.confirm(lot.doubtful_first())
     assert keys(assess(lot).reasons) == ["often_empty"]
+
+
+def test_photos_with_no_seed_found_cannot_help_a_lot_to_pass_until_they_are_seen_to(make_lot):
+    lot = make_lot([(1, 0)] * 200 + [(0, 0)] * 16, limit=5)
+    result = assess(lot)
+    assert (result.verdict, keys(result.remedies)) == ("undecided", ["add_missed"])
+    lot.confirm(lot.doubtful_first())
+    assert assess(lot).damaged.high == pytest.approx(binomtest(16, 216).proportion_ci().high, abs=1e-6)
+    lot.remove(0)
+    for photo in range(200, 216):
+        lot.add(photo, [0, 0, 9, 9], "sound")
+    assert (assess(lot).verdict, assess(lot).warnings) == ("pass", [])
+
+
+def test_photos_with_no_seed_found_cannot_help_a_lot_to_fail(make_lot):
+    verdicts = [
+        assess(make_lot([(1, 0)] * 80 + [(0, 1)] * 20 + [(0, 0)] * empty, limit=12)).verdict for empty in (0, 9)
+    ]
+    assert verdicts == ["fail", "undecided"]
+
+
+def test_the_interval_covers_the_share_when_it_is_the_damaged_seeds_that_are_missed(make_lot):
+    rng, covered = np.random.default_rng(0), []
+    for sound, damaged, missed in rng.multinomial(200, [0.92, 0.03, 0.05], 100):
+        interval = assess(make_lot([(sound, damaged), *[(0, 0)] * missed])).damaged
+        covered.append(interval is None or interval.low <= 0.08 <= interval.high)
+    assert np.mean(covered) >= 0.93

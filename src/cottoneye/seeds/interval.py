@@ -5,7 +5,7 @@ seeds are truly damaged is unknown, and has an exact posterior once the model's 
 is Clopper and Pearson's, averaged over that posterior, so it becomes theirs when nothing is left unknown.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -44,6 +44,8 @@ class Tally:
     """B × K: those of the unreviewed that are unlike the teaching set, whose calls may mean nothing."""
     reviewed: np.ndarray
     """B × (K + 1) × (K + 1): by band, truth and call. Seeds that the analyst added are in the last column."""
+    empty_photos: int = 0
+    """Photos in which nothing was found. Each stands for a missed seed, of any grade."""
 
     @property
     def damaged(self) -> np.ndarray:
@@ -53,6 +55,21 @@ class Tally:
 
 def damaged_share(tally: Tally) -> Interval:
     """The share of damaged seeds in the lot that the tally's seeds were sampled from."""
+    found = _from_seeds(tally)
+    if not tally.empty_photos:
+        return found
+
+    # The worst seeds are the likeliest to be missed, so each end takes the case that is worst for it.
+    def with_missed(grade: int) -> Interval:
+        reviewed = tally.reviewed.copy()
+        reviewed[-1, grade, -1] += tally.empty_photos
+        return _from_seeds(replace(tally, reviewed=reviewed))
+
+    best, worst = with_missed(tally.sound), with_missed(int(tally.damaged.argmax()))
+    return Interval(found.share, min(found.low, best.low), max(found.high, worst.high))
+
+
+def _from_seeds(tally: Tally) -> Interval:
     known = tally.reviewed.sum((0, 2))
     known_damaged, seeds = int(known[tally.damaged].sum()), int(known[:-1].sum() + tally.unreviewed.sum())
     if not tally.unreviewed.any():

@@ -111,6 +111,11 @@ class Lot:
         photos = self.seeds["photo"][order]
         return (np.arange(len(order)) - photos.searchsorted(photos) + 1)[order.argsort()]
 
+    def empty_photos(self) -> list[Photo]:
+        """Those with no box, copies aside. One whose boxes an analyst removed is known to hold no seed."""
+        boxed = np.bincount(self.seeds["photo"], minlength=len(self.photos))
+        return [photo for photo, count in zip(self.photos, boxed, strict=True) if not count and photo.copy_of is None]
+
     def doubtful_first(self) -> np.ndarray:
         """The seeds in the order to review them. Reviewed seeds come last, and removed ones not at all."""
         order = np.lexsort((self.seeds["confidence"], self.seeds["unlike"] == 0, self.seeds["reviewed"]))

@@ -89,7 +89,7 @@ def assess(lot: Lot) -> Assessment:
         for photos, pooled in replicate_photos(by_photo.sum(1))
         for counts in [by_photo[photos].sum(0)]
     ]
-    reasons = _reasons_to_withhold(lot, tally, by_photo.sum(1)) if by_photo.any() else [Note("no_seeds")]
+    reasons = _reasons_to_withhold(lot, tally, int(by_photo.sum())) if by_photo.any() else [Note("no_seeds")]
     damaged = None if reasons else damaged_share(tally)
     verdict: Verdict | None = None
     if lot.limit_percent is not None:
@@ -107,7 +107,7 @@ def assess(lot: Lot) -> Assessment:
         reviewed=int(tally.reviewed[:, :-1].sum()),
         damaged=damaged,
         reasons=reasons,
-        warnings=_warnings(lot, tally, replicates, by_photo.sum(1), withheld=bool(reasons)),
+        warnings=_warnings(lot, tally, replicates, withheld=bool(reasons)),
         tally=tally,
     )
 
@@ -145,18 +145,18 @@ def _tally(lot: Lot) -> Tally:
         reviewed=counted(~unreviewed),
         unreviewed=counted(unreviewed).sum(1)[:, :-1],
         unlike=counted(unreviewed & (lot.seeds["unlike"] > 0)).sum(1)[:, :-1],
+        empty_photos=len(lot.empty_photos()),
     )
 
 
-def _reasons_to_withhold(lot: Lot, tally: Tally, seeds_by_photo: np.ndarray) -> list[Note]:
-    seeds = int(seeds_by_photo.sum())
+def _reasons_to_withhold(lot: Lot, tally: Tally, seeds: int) -> list[Note]:
     # Two odd seeds in a handful are chance, unless they are most of it.
     tolerated = max(MAX_UNLIKE_SHARE * seeds, min(2, seeds / 2))
     # Nothing about the model's calls matters once an analyst has looked at every seed.
     reasons = _doubts_of_the_calls(lot, tally, seeds, tolerated) if tally.unreviewed.any() else []
-    # Where each photo is of one seed, those in which none is found may well be the worst seeds.
-    empty = int((seeds_by_photo == 0).sum()) - sum(photo.copy_of is not None for photo in lot.photos)
-    return [*reasons, Note("often_empty", {"count": empty})] if empty > tolerated else reasons
+    if tally.empty_photos > tolerated:
+        reasons.append(Note("often_empty", {"count": tally.empty_photos}))
+    return reasons
 
 
 def _doubts_of_the_calls(lot: Lot, tally: Tally, seeds: int, tolerated: float) -> list[Note]:
@@ -188,22 +188,17 @@ def _beats_chance(*flagged_of: tuple[int, int]) -> bool:
     return bool(rates[0] - rates[1] > 1.96 * np.sqrt((rates * (1 - rates) / seeds).sum()))
 
 
-def _warnings(
-    lot: Lot, tally: Tally, replicates: list[Replicate], seeds_by_photo: np.ndarray, withheld: bool
-) -> list[Note]:
+def _warnings(lot: Lot, tally: Tally, replicates: list[Replicate], withheld: bool) -> list[Note]:
     notes = [Note("drawn")] if lot.model.drawn else []
     damaged, seeds = (np.array([getattr(one, name) for one in replicates], int) for name in ("damaged", "seeds"))
     if disagree(damaged, seeds):
         notes.append(
             Note("disagree", {"low": percent((damaged / seeds).min()), "high": percent((damaged / seeds).max())})
         )
-    originals = [
-        (photo, count) for photo, count in zip(lot.photos, seeds_by_photo, strict=True) if photo.copy_of is None
-    ]
     named = {
         "copies": [f"{p.path.name} = {lot.photos[p.copy_of].path.name}" for p in lot.photos if p.copy_of is not None],
-        "empty": [photo.path.name for photo, count in originals if not count],
-        "taught_from": [photo.path.name for photo, _ in originals if photo.taught_from],
+        "empty": [photo.path.name for photo in lot.empty_photos()],
+        "taught_from": [photo.path.name for photo in lot.photos if photo.taught_from and photo.copy_of is None],
     }
     notes += [Note(key, {"photos": photos}) for key, photos in named.items() if photos]
     if tally.unlike.any() and not withheld:

@@ -115,6 +115,11 @@ TEXTS: dict[str, tuple[str, str]] = {
         "请在教学所用的背景上重新拍摄，或复核这些种子。",
     ),
     # What would settle an undecided lot.
+    "add_missed": (
+        "First see to the photos in which no seed was found ({count:,}): add their seeds in review, or grade the lot "
+        "without those that are really empty.",
+        "先处理未找到种子的 {count:,} 张照片：在复核时补上其中的种子，或去掉确实没有种子的照片后重新分级。",
+    ),
     "review": ("Review the most doubtful seeds: {seeds:,} of them.", "复核最存疑的 {seeds:,} 粒种子。"),
     "more_seeds": ("Grade more seeds from the lot: about {seeds:,} more.", "从该批中再取约 {seeds:,} 粒种子进行分级。"),
     "more_teaching": (
@@ -148,7 +153,10 @@ TEXTS: dict[str, tuple[str, str]] = {
         "The same photo was given twice, and is counted once: {photos}.",
         "同一张照片重复出现，只计一次：{photos}。",
     ),
-    "empty": ("No seeds were found in: {photos}.", "以下照片中未找到种子：{photos}。"),
+    "empty": (
+        "No seeds were found in: {photos}. Each is taken to hold a missed seed, which may be sound or damaged.",
+        "以下照片中未找到种子：{photos}。每张按漏检一粒种子计，该种子既可能完好也可能破损。",
+    ),
     "taught_from": (
         "The model learned from these very photos, so its held-out error rates do not hold for them: {photos}.",
         "模型曾用这些照片学习，因此其留出误差率对它们不适用：{photos}。",
