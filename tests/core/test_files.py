@@ -51,3 +51,11 @@ def test_jobs_that_start_together_get_a_folder_each_whose_pictures_are_no_input(
         (folder / "tray.jpg").touch()
     assert first != second
     assert (list_images("."), list_images(first)) == ([Path("tray.jpg")], [first / "tray.jpg"])
+
+
+def test_a_runs_folder_of_the_users_own_keeps_its_photos_and_hides_results(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("runs").mkdir()
+    for folder in (Path("runs"), files.output_folder(None, "check", [])):
+        (folder / "tray.jpg").touch()
+    assert list_images(".") == [Path("runs/tray.jpg")]

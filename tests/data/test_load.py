@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
-from cottoneye import InputError, load_dataset
+from cottoneye import InputError, convert, load_dataset
 from cottoneye.data.classes import renumbered
 from cottoneye.data.load import read_dataset
 
@@ -160,10 +160,13 @@ def test_keypoints_are_not_taken_for_a_polygon(case):
     assert summary(folder)["seed_a.jpg"][2] == [[128, 96, 192, 144]]
 
 
-def test_results_written_inside_a_set_are_no_part_of_it(case):
-    folder = case("voc_plain")
+@pytest.mark.parametrize(("had_runs", "out"), [(False, None), (True, None), (False, "runs/copy")])
+def test_results_written_inside_a_set_are_no_part_of_it(case, monkeypatch, had_runs, out):
+    monkeypatch.chdir(folder := case("voc_plain"))
+    if had_runs:
+        (folder / "runs").mkdir()
     before = summary(folder)
-    shutil.copytree(case("yolo_tabs"), folder / "runs/convert")
+    assert len(load_dataset(convert(".", out=out).folder).samples) == 3
     assert summary(folder) == before
 
 

@@ -7,6 +7,7 @@ import itertools
 import json
 import os
 import secrets
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ from cottoneye.core.errors import InputError
 StrPath = str | os.PathLike[str]
 
 RESULTS_MARK = ".cottoneye-results"
+_RUNS = Path("runs")
 
 
 def read_bytes(path: Path, limit_mb: float) -> bytes:
@@ -123,38 +125,44 @@ def mark_as_results(folder: Path) -> None:
     write_text(folder / RESULTS_MARK, "cottoneye does not look for photos in this folder, as it holds results.\n")
 
 
+def holds_results(folder: Path) -> bool:
+    return (folder / RESULTS_MARK).exists()
+
+
 def clear_pictures(folder: Path) -> None:
     """Remove what an overwritten run drew in `folder`, which would pass for the new run's."""
-    if (folder / RESULTS_MARK).exists():
+    if holds_results(folder):
         for path in [*folder.glob("*.jpg"), *folder.glob("*.mp4")]:
             path.unlink()
 
 
 def _claim_folder(job: str) -> Path:
     """Creating the folder keeps it from a job that starts at the same time. It goes again if it stays empty."""
-    names = itertools.chain([job], (f"{job}-{number}" for number in itertools.count(2)))
-    while True:
-        folder = Path("runs", next(names))
-        try:
-            if not folder.parent.exists():
-                mark_as_results(folder.parent)
-            folder.mkdir()
-        except FileExistsError:
-            if folder.parent.is_dir():
-                continue
-        except OSError:
-            pass  # A job that has something to write will say why it cannot.
+    folder = _RUNS / job
+    with suppress(OSError):  # A job that has something to write will say why it cannot.
+        for number in itertools.count(2):
+            try:
+                folder.mkdir()
+                break
+            except FileExistsError:
+                folder = _RUNS / f"{job}-{number}"
         atexit.register(_remove_if_empty, folder.absolute())
-        return folder
+        if not holds_results(_RUNS):  # It was there before, and may hold the user's photos too.
+            mark_as_results(folder)
+    return folder
 
 
 def _remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
-        folder.rmdir()
+        if all(path.name == RESULTS_MARK for path in folder.iterdir()):
+            shutil.rmtree(folder)
 
 
 def output_folder(out: StrPath | None, job: str, results: Iterable[str], overwrite: bool = False) -> Path:
     """The folder for a job's `results`: `out`, or else the first unused of ``runs/JOB``, ``runs/JOB-2``, ..."""
+    with suppress(OSError):
+        if (out is None or Path(out).is_relative_to(_RUNS)) and not _RUNS.exists():
+            mark_as_results(_RUNS)
     if out is None:
         return _claim_folder(job)
     folder = Path(out)

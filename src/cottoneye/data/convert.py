@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cottoneye.core.errors import InputError
-from cottoneye.core.files import StrPath, output_folder, unique_stems, write_text
+from cottoneye.core.files import StrPath, holds_results, output_folder, unique_stems, write_text
 from cottoneye.core.progress import Progress, silent
 from cottoneye.data.dataset import Dataset, Sample
 from cottoneye.data.formats import LabelFormat, coco, labelme, voc, yolo
@@ -47,7 +47,8 @@ def convert(
 def folder_for_copy(dataset: Dataset, out: StrPath | None, job: str, overwrite: bool) -> Path:
     folder = output_folder(out, job, _ENTRIES, overwrite)
     place, root = folder.resolve(), dataset.root.resolve()
-    if place.is_relative_to(root) and not place.is_relative_to(root / "runs"):
+    between = (step for step in (place, *place.parents) if root in step.parents)
+    if place.is_relative_to(root) and not any(map(holds_results, between)):
         raise InputError("--out is inside the set, which would then hold every photo twice. Choose another", folder)
     return folder
 

@@ -10,7 +10,7 @@ from cottoneye.core.files import RESULTS_MARK
 
 MAX_DEPTH = 32
 
-_LITTER = frozenset(("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"))
+_LITTER = frozenset(("__MACOSX", "@eaDir", "$RECYCLE.BIN", "$Recycle.Bin", "System Volume Information"))
 _NUMBER = re.compile(r"([0-9]+)")
 
 

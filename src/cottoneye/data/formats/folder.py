@@ -49,9 +49,7 @@ class Folder:
 
     @cached_property
     def _files(self) -> list[tuple[str, Path]]:
-        # Commands run from inside a set write their results to runs/, and those are no part of it.
-        files = list_files(self.root, _SUFFIXES)
-        return [(path.suffix.lower(), path) for path in files if path.parts[self._depth] != "runs"]
+        return [(path.suffix.lower(), path) for path in list_files(self.root, _SUFFIXES)]
 
     def files(self, *suffixes: str) -> list[Path]:
         return [path for suffix, path in self._files if suffix in suffixes]
