@@ -107,10 +107,17 @@ def test_an_earlier_result_is_kept(drawn, tray):
         grade(tray, MODEL_PATH, out=drawn.graded.folder)
 
 
-def test_a_photo_that_passes_for_a_copy_still_counts_if_its_grade_differs(tmp_path, monkeypatch):
+def test_a_photo_that_passes_for_a_copy_counts_once_if_its_grade_differs(tmp_path, monkeypatch):
     for name, counts in (("a.png", (3, 0, 0)), ("b.png", (0, 0, 3))):
         write_image(tmp_path / name, draw_cotton_tray(counts, seed=1, length_px=70)[0])
+    shutil.copy(tmp_path / "b.png", tmp_path / "c.png")
     survey = grade_job.survey
-    monkeypatch.setattr(grade_job, "survey", lambda *given: (survey(*given)[0], {1: 0}))
+    monkeypatch.setattr(grade_job, "survey", lambda *given: (survey(*given)[0], {1: 0, 2: 0}))
     lot = grade_photos(tmp_path, MODEL_PATH)
-    assert ([photo.copy_of for photo in lot.photos], len(lot.seeds)) == ([None, None], 6)
+    assert ([photo.copy_of for photo in lot.photos], len(lot.seeds)) == ([None, None, 1], 6)
+
+
+def test_a_lot_takes_the_name_of_the_folder_that_was_given(tmp_path, monkeypatch):
+    write_image(tmp_path / "lot 17" / "scoop 1" / "tray.png", np.full((64, 64, 3), 220, np.uint8))
+    monkeypatch.chdir(tmp_path / "lot 17" / "scoop 1")
+    assert [grade_photos(source, MODEL_PATH).name for source in ("..", "tray.png")] == ["lot 17", "tray"]

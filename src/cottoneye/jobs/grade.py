@@ -119,7 +119,8 @@ def grade_photos(
 
     parts, descriptions, total = [], [], 0
     called: dict[int, set[int]] = {}
-    unique = [n for n, each in enumerate(prints) if n not in originals or each.digest != prints[originals[n]].digest]
+    first_with: dict[bytes, int] = {}
+    unique = [n for n, each in enumerate(prints) if first_with.setdefault(each.digest, n) == n]
     for done, (number, (_, image)) in enumerate(zip(unique, read_ahead(paths[n] for n in unique), strict=True)):
         progress("Grading", done, len(unique))
         if isinstance(image, InputError):
@@ -138,6 +139,9 @@ def grade_photos(
         seeds["called"] = seeds["grade"] = found.class_id
         parts.append(seeds)
         descriptions.append(appearance.describe(image, found.xyxy))
+    for number, each in enumerate(prints):
+        if (first := first_with[each.digest]) != number:
+            originals[number] = originals.get(first, first)
     seeds = np.concatenate(parts)
     seeds["confidence"] = seeds["confidence"].round(4)
     _mark_unlike(card, seeds, np.concatenate(descriptions))
@@ -159,8 +163,7 @@ def grade_photos(
         single_photo_grades=card.training.get("single_photo_grades", []),
         design_effect=card.training.get("design_effect", 1.0),
     )
-    name = name or (paths[0].stem if len(paths) == 1 else paths[0].absolute().parent.name)
-    return Lot(name, card.classes, sound, limit_percent, facts, entries, seeds)
+    return Lot(name or _default_name(sources, paths), card.classes, sound, limit_percent, facts, entries, seeds)
 
 
 def write_lot(
@@ -204,6 +207,13 @@ def rebuild(
 def _check_language(language: str) -> None:
     if language not in LANGUAGES:
         raise InputError(f"there is no report in {language!r}. Choose from: {', '.join(LANGUAGES)}")
+
+
+def _default_name(sources: list[StrPath], paths: list[Path]) -> str:
+    """That of the one folder or photo that was named, or else of the first photo's folder."""
+    if len(sources) == 1 and Path(sources[0]).is_dir():
+        return Path(sources[0]).resolve().name
+    return paths[0].stem if len(paths) == 1 else paths[0].parent.resolve().name
 
 
 def _sound_grade(detector: Detector, sound: str | None) -> str:
