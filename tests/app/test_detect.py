@@ -108,6 +108,15 @@ def test_pause_holds_the_picture_and_resume_goes_on(qtbot, window, page, video, 
     assert page.shown.position == FRAMES - 1
 
 
+def test_the_demo_lets_go_of_the_video_that_it_may_replace(page, video, drop, monkeypatch):
+    drop(page, video)
+    page.toggle()
+    page.toggle()
+    monkeypatch.setattr(page.lane, "start", lambda *work: None)
+    page.run_demo()
+    assert page.player is None
+
+
 @pytest.mark.parametrize("ending", ["stop", "close"])
 def test_stop_and_close_leave_a_playable_recording(window, page, camera, until, settle, ending):
     page.open(["0"])

@@ -40,7 +40,13 @@ def test_every_text_has_its_chinese_and_none_is_stale():
 
 def test_the_jobs_still_say_the_phrases_that_are_translated():
     said = "\n".join(texts(nodes(PACKAGE)))
-    assert [phrase for phrase in chinese()["jobs"] if phrase not in said] == []
+    assert [phrase for phrase in chinese()["jobs"] | chinese()["stages"] if phrase not in said] == []
+
+
+def test_a_folder_that_is_named_like_a_stage_keeps_its_name_in_chinese(window):
+    window.set_language("zh")
+    window.banner.fail("This cannot be opened", cottoneye.InputError("the file is empty", "Grading/a.jpg"))
+    assert window.banner.detail.text() == "Grading/a.jpg: 文件为空"
 
 
 def test_language_and_theme_change_at_once_and_are_remembered(window, launch):
@@ -77,3 +83,11 @@ sys.exit(code or "torch" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True, timeout=120)
     assert (tmp_path / "cottoneye" / "app.ini").exists()
+
+
+def test_a_missing_system_library_gets_a_message(cli, monkeypatch):
+    for name in ("cottoneye.app", "cottoneye.app.main"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
+    monkeypatch.setitem(sys.modules, "PySide6.QtWidgets", None)
+    result = cli("app")
+    assert (result.code, "Qt cannot be loaded" in result.err) == (1, True)

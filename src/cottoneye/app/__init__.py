@@ -1,5 +1,9 @@
 """The desktop window. It calls what the commands call."""
 
-from cottoneye.core.errors import require_extra
+from cottoneye.core.errors import CottoneyeError, require_extra
 
 require_extra("app", "PySide6")
+try:
+    import PySide6.QtWidgets  # noqa: F401
+except ImportError as error:
+    raise CottoneyeError(f"Qt cannot be loaded: {error}. docs/app.md lists the libraries that it needs") from error

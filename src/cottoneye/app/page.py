@@ -9,7 +9,7 @@ from cottoneye.app.banner import Banner
 from cottoneye.app.memory import Memory
 from cottoneye.app.tasks import Lane
 from cottoneye.app.widgets import Button, DropTarget, Frame, Label, column, row
-from cottoneye.app.words import tr, tr_message
+from cottoneye.app.words import tr_stage
 
 _STEPS = 1000
 
@@ -43,7 +43,7 @@ class Page(DropTarget):
         self._strip.setVisible(busy)
 
     def _show_progress(self, stage: str, done: float, total: float) -> None:
-        self._stage.setText(f"{tr_message(tr(stage))}…")
+        self._stage.setText(f"{tr_stage(stage)}…")
         self._bar.setMaximum(_STEPS if total else 0)
         self._bar.setValue(round(_STEPS * done / total) if total else 0)
 

@@ -34,8 +34,12 @@ def say(key: str, **values: Any) -> str:
     return Note(key, values).text(_language)
 
 
+def tr_stage(stage: str) -> str:
+    return chinese()["stages"].get(stage, stage) if _language == "zh" else stage
+
+
 def tr_message(message: str) -> str:
-    """A job's stage, notice or error, with the phrases that zh.toml knows put into Chinese."""
+    """A job's notice or error, with the phrases that zh.toml knows put into Chinese."""
     if _language == "zh":
         for english, translated in chinese()["jobs"].items():
             message = message.replace(english, translated)

@@ -18,7 +18,7 @@ BLOCKS = [f"layer{stage}.{block}" for stage in (1, 2, 3) for block in (0, 1)]
 Layers = dict[str, tuple[np.ndarray, np.ndarray]]
 """Weight and bias of each convolution, with its batch normalisation folded in."""
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 def load_backbone(folder: StrPath | None = None) -> Layers:
@@ -54,7 +54,7 @@ def _download() -> Path:
 
     if isinstance(cached := hub.try_to_load_from_cache(REPOSITORY, FILE_NAME), str):
         return Path(cached)
-    logger.info("Downloading the backbone %s (47 MB) from huggingface.co. This happens once.", REPOSITORY)
+    log.info("Downloading the backbone %s (47 MB) from huggingface.co. This happens once.", REPOSITORY)
     try:
         return Path(hub.hf_hub_download(REPOSITORY, FILE_NAME, token=False))
     except Exception as error:  # The hub passes on the errors of whichever HTTP client it uses.

@@ -103,6 +103,7 @@ class DetectPage(Page):
             self._use_source(result[0])
             self._play(0)
 
+        self.stop()  # Windows cannot replace the last demo's video while it plays.
         self.lane.start(work, done, "The demo could not be made")
 
     def toggle(self) -> None:

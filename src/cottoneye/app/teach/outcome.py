@@ -54,7 +54,7 @@ class Outcome(Frame):
         tips = (
             Label("Use the same camera, lamp and background as for your lots.", "quiet", wrap=True),
             Label("A photo may hold one seed, or a whole tray of one grade.", "quiet", wrap=True),
-            Label("Aim for 100 seeds of each grade, spread over three photos or more.", "quiet", wrap=True),
+            Label("Aim for 100 seeds of each grade, spread over about five photos.", "quiet", wrap=True),
         )
         advice = holding(
             column(
