@@ -94,3 +94,9 @@ def test_a_cancelled_copy_leaves_the_earlier_one(case, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         convert(source, "coco", out=out, overwrite=True, progress=cancel)
     assert set(out.rglob("*")) == before
+
+
+def test_a_copy_is_drafted_in_a_folder_that_is_open_to_other_users(case, tmp_path):
+    out, modes = tmp_path / "out", set()
+    convert(case("voc_plain"), out=out, progress=lambda *_: modes.update(path.stat().st_mode for path in out.iterdir()))
+    assert modes == {out.stat().st_mode}

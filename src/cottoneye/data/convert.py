@@ -1,8 +1,8 @@
 """Writing a labelled set as a new folder, in any format."""
 
 import logging
+import secrets
 import shutil
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -67,9 +67,11 @@ def write_dataset(dataset: Dataset, folder: Path, format: LabelFormat, progress:
     if 0 < len(loose := dataset.part(None)) < len(dataset.samples):
         log.warning("%d photos belong to no part, so they go to images/unlisted and are not trained on.", len(loose))
 
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
-        draft, samples, names = Path(scratch), [], _new_names(dataset)
+    # Not from tempfile: on Windows, what is made in its folders stays closed to other users after the move.
+    draft = folder / f".{secrets.token_hex(6)}"
+    draft.mkdir(parents=True)
+    try:
+        samples, names = [], _new_names(dataset)
         rest = "unlisted" if len(loose) < len(dataset.samples) else ""
         for done, sample in enumerate(dataset.samples):
             progress("Copying photos", done, len(dataset.samples))
@@ -83,6 +85,8 @@ def write_dataset(dataset: Dataset, folder: Path, format: LabelFormat, progress:
         for name in _ENTRIES:
             if (draft / name).exists():
                 (draft / name).rename(folder / name)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _new_names(dataset: Dataset) -> dict[Sample, str]:
