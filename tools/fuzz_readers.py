@@ -22,24 +22,8 @@ from cottoneye.media.images import image_size, read_preview
 
 INPUTS = Path(__file__).parents[1] / "tests" / "inputs"
 LABEL_SUFFIXES = (".txt", ".yaml", ".xml", ".json")
-ODD_VALUES = [
-    None,
-    True,
-    0,
-    -1,
-    0.5,
-    1e308,
-    -1e308,
-    10**400,
-    float("nan"),
-    "",
-    "x",
-    "1,5",
-    "\0",
-    "\ud800",
-    "../..",
-    "a" * 5000,
-]
+ODD_VALUES = [None, True, 0, -1, 0.5, 1e308, -1e308, 10**400, float("nan")]
+ODD_VALUES += ["", "x", "1,5", "\0", "\ud800", "../..", "a" * 5000]
 ODD_VALUES += [[], {}, [[]], [None], [[1, 2]], [1, 2, 3, 4], [[1e308, 1e308], [-1e308, 0]], {"a": {}}]
 ODD_WORDS = [json.dumps(value).encode() for value in ODD_VALUES] + [
     *rb"""inf 1e39 1e-320 ~ ~nobody . .. * &a *a !!python/object:os.system << --- ? | > # ; , : - ' " < /> &amp; &#0;

@@ -44,4 +44,4 @@ def renumbered(dataset: Dataset, model_classes: Sequence[str]) -> Dataset:
         return Detections(objects.xyxy, objects.confidence, numbers[objects.class_id])
 
     samples = [replace(each, labels=moved(each.labels), crowds=moved(each.crowds)) for each in dataset.samples]
-    return Dataset(dataset.root, classes, samples)
+    return replace(dataset, classes=classes, samples=samples)

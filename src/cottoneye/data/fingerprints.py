@@ -1,6 +1,5 @@
 """Small summaries of photos that survive noise, resizing and a change of brightness, in any of eight orientations."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ import cv2
 import numpy as np
 
 from cottoneye.core.errors import InputError
+from cottoneye.core.files import file_hash
 from cottoneye.core.progress import Progress, silent
 from cottoneye.data.dataset import Sample
 from cottoneye.media.images import read_preview
@@ -79,7 +79,6 @@ def _take(sample: Sample) -> Fingerprint | InputError:
         thumbnail = grey_square(sample.path, THUMBNAIL_PX)
     except InputError as error:
         return InputError(error.problem, error.path)  # Without the traceback, which holds the pixels.
-    with sample.path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").digest()
+    digest = bytes.fromhex(file_hash(sample.path))
     spectrum = cv2.dct(thumbnail.astype(np.float32))[:WAVES, :WAVES] * _WEIGHTS
     return Fingerprint(sample, digest, thumbnail, spectrum / max(float(np.linalg.norm(spectrum)), 1.0))

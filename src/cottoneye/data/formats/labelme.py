@@ -4,11 +4,11 @@ import math
 from pathlib import Path
 from typing import Any
 
-from cottoneye.core.files import write_json, write_text
+from cottoneye.core.files import write_json
 from cottoneye.data.dataset import Dataset
 from cottoneye.data.faults import Fault, Level
 from cottoneye.data.formats.documents import number, read_json, records, shown
-from cottoneye.data.formats.reading import Box, Reading, bounds, class_name
+from cottoneye.data.formats.reading import Box, Reading, bounds, class_name, write_class_file
 
 _OUTLINES = ("rectangle", "polygon", "rotation", "quadrilateral", "oriented_rectangle", "mask", "circle", "cuboid")
 _MARKS = ("point", "points", "line", "linestrip")
@@ -45,7 +45,7 @@ def write(dataset: Dataset) -> None:
         photo = {"imagePath": sample.path.name, "imageHeight": sample.height, "imageWidth": sample.width}
         document = {"version": "5.4.1", "flags": {}, "shapes": shapes, "imageData": None, **photo}
         write_json(sample.path.with_suffix(".json"), document)
-    write_text(dataset.root / "classes.txt", "".join(f"{name}\n" for name in dataset.classes))
+    write_class_file(dataset.root, dataset.classes)
 
 
 def _box(shape: dict[str, Any], which: str, path: Path) -> Box:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
+from cottoneye.core.files import write_text
 from cottoneye.data.dataset import Dataset, Sample, SourceFormat, Split
 from cottoneye.data.faults import Fault, Level, Line
 from cottoneye.data.formats.documents import read_lines, shown
@@ -21,6 +22,7 @@ MAX_CLASSES = 10_000
 MAX_NAME_LENGTH = 200
 
 Corners = tuple[float, float, float, float]
+_Size = tuple[int, int]
 
 # A photo that is listed in two parts stays in the one that comes first here, so that no score rests on it unfairly.
 _PRECEDENCE = ("val", "test", "train", None)
@@ -71,6 +73,10 @@ def read_class_file(path: Path) -> dict[int, str]:
     return {index: class_name(text, path, line) for index, (line, text) in enumerate(lines)}
 
 
+def write_class_file(folder: Path, classes: Iterable[str]) -> None:
+    write_text(folder / "classes.txt", "".join(f"{name}\n" for name in classes))
+
+
 class Reading:
     def __init__(self, folder: Folder, format: SourceFormat) -> None:
         self.folder, self.format = folder, format
@@ -114,8 +120,7 @@ class Reading:
             if all(stated_size) and stated_size != size:
                 raise Fault("size_mismatch", _size_problem(photo, size, stated_size), source)
             self.declare(box.name for box in boxes)
-            kept = self._tidy(boxes, source, width, height, size if in_fractions else (1, 1))
-            labels, crowds = (self._detections([box for box in kept if box.crowd == crowd]) for crowd in (False, True))
+            labels, crowds = self._tidy(boxes, source, size, size if in_fractions else (1, 1))
             self._keep(Sample(photo, width, height, labels, split, crowds), source)
 
     def note_unlabelled(self, photos: Iterable[Path]) -> None:
@@ -140,27 +145,27 @@ class Reading:
             self.report(Level.FATAL, "no_photos", problem, self.folder.root)
         return Dataset(self.folder.root, list(self._class_ids), samples, self.format)
 
-    def _tidy(self, boxes: Sequence[Box], source: Path, width: int, height: int, scale: tuple[int, int]) -> list[Box]:
-        kept: dict[tuple, Box] = {}
+    def _tidy(self, boxes: Sequence[Box], source: Path, size: _Size, scale: _Size) -> list[Detections]:
+        """The usable boxes in pixels: those of objects, and those of crowds."""
+        width, height = size
+        kept: tuple[dict[tuple[Corners, int], None], ...] = {}, {}
         for name, (x0, y0, x1, y1), line, crowd in boxes:
             x0, y0, x1, y1 = x0 * scale[0], y0 * scale[1], x1 * scale[0], y1 * scale[1]
             inside = x0 >= 0 and y0 >= 0 and x1 <= width and y1 <= height
             corners = (x0, y0, x1, y1) if inside else (max(x0, 0), max(y0, 0), min(x1, width), min(y1, height))
+            key = corners, self._class_ids[name]
             if not (corners[2] - corners[0] > 0.01 and corners[3] - corners[1] > 0.01):
                 why = "lies outside the photo" if min(x1 - x0, y1 - y0) > 0.01 else "has no area"
                 problem = f"the box of {name!r} at ({x0:.6g}, {y0:.6g}) {why}, so it is left out"
                 self.report(Level.FAULT, "empty_box", problem, source, line)
-            elif (name, corners, crowd) in kept:
+            elif key in kept[crowd]:
                 self.report(Level.NOTE, "repeated_box", "the same box is given twice, and counts once", source, line)
             else:
                 if not inside and max(-x0, -y0, x1 - width, y1 - height) > 1:
                     problem = "the box runs past the photo's edge, and is cut there"
                     self.report(Level.NOTE, "box_past_edge", problem, source, line)
-                kept[name, corners, crowd] = Box(name, corners, line, crowd)
-        return list(kept.values())
-
-    def _detections(self, boxes: list[Box]) -> Detections:
-        return Detections([box.corners for box in boxes], None, [self._class_ids[box.name] for box in boxes])
+                kept[crowd][key] = None
+        return [Detections([key[0] for key in each], None, [key[1] for key in each]) for each in kept]
 
     def _keep(self, sample: Sample, source: Path) -> None:
         earlier, earlier_source = self._samples.setdefault(sample.path, (sample, source))
@@ -198,7 +203,7 @@ class _Noting:
         return True
 
 
-def _size_problem(photo: Path, size: tuple[int, int], stated: tuple[float, float]) -> str:
+def _size_problem(photo: Path, size: _Size, stated: tuple[float, float]) -> str:
     why = "was turned after labelling, or the tool ignored its EXIF rotation" if stated == size[::-1] else "was resized"
     return (
         f"the labels are for {stated[0]:g} × {stated[1]:g} pixels, but {photo.name} is {size[0]} × {size[1]}. "

@@ -10,7 +10,7 @@ from cottoneye.data.dataset import Dataset, Split
 from cottoneye.data.faults import Fault, Level
 from cottoneye.data.formats.documents import XmlFile, number, read_lines
 from cottoneye.data.formats.folder import fold, photo_stem, split_named
-from cottoneye.data.formats.reading import Box, Reading, bounds, class_name
+from cottoneye.data.formats.reading import Box, Reading, bounds, class_name, write_class_file
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
 
@@ -38,11 +38,11 @@ def read(reading: Reading, labels: list[Path]) -> None:
             if top.tag != "annotation":
                 raise Fault("bad_structure", f"expected <annotation>, not <{top.tag}>", label, file.line(top))
             photo = folder.photo_beside(label, top.findtext("filename", ""))
-            found = []
-            for item in top.findall("object"):
+            items, found = top.findall("object"), []
+            for item in items:
                 with reading.noting():
                     found.append(_box(item, file))
-            if stray := len(list(top.iter("object"))) - len(top.findall("object")):
+            if stray := len(list(top.iter("object"))) - len(items):
                 reading.report(Level.FATAL, "bad_structure", f"{stray} <object> is inside another element", label)
             stated = top.find("size")
             width, height = (
@@ -69,7 +69,7 @@ def write(dataset: Dataset) -> None:
             _fill(SubElement(item, "bndbox"), **dict(zip(_SIDES, whole, strict=True)))
         indent(top, "\t")
         write_text(sample.path.with_suffix(".xml"), tostring(top, "unicode") + "\n")
-    write_text(dataset.root / "classes.txt", "".join(f"{name}\n" for name in dataset.classes))
+    write_class_file(dataset.root, dataset.classes)
 
 
 def _box(item: Element, file: XmlFile) -> Box:

@@ -14,7 +14,7 @@ from cottoneye.data.dataset import Dataset, Split
 from cottoneye.data.faults import Fault, Level
 from cottoneye.data.formats.documents import number, read_lines, shown
 from cottoneye.data.formats.folder import CLASS_FILES, Folder, fold, split_named
-from cottoneye.data.formats.reading import Box, Reading, bounds, read_class_file
+from cottoneye.data.formats.reading import Box, Reading, bounds, read_class_file, write_class_file
 from cottoneye.data.formats.yolo_config import read_config
 from cottoneye.media.images import IMAGE_SUFFIXES
 
@@ -85,7 +85,7 @@ def write(dataset: Dataset) -> None:
         write_text(label, "".join(f"{n} {x:.7f} {y:.7f} {w:.7f} {h:.7f}\n" for n, (x, y), (w, h) in rows))
         folders.add(label.parent)
     for place in folders:  # labelImg looks for the names beside the labels.
-        write_text(place / "classes.txt", "".join(f"{name}\n" for name in dataset.classes))
+        write_class_file(place, dataset.classes)
     splits: tuple[Split, ...] = ("train", "val", "test")
     settings: dict[str, object] = {split: f"images/{split}" for split in splits if dataset.part(split)}
     settings["names"] = dict(enumerate(dataset.classes))
@@ -163,9 +163,10 @@ def _twin(place: Path) -> Path | None:
 
 
 def _files_in(place: Path | None, suffixes: Iterable[str]) -> list[Path]:
-    names = sorted(os.listdir(place)) if place else []  # noqa: PTH208 (most names are passed over)
-    endings = tuple(suffixes)
-    return [place / name for name in names if place and name.lower().endswith(endings) and name[0] != "."]
+    if place is None:
+        return []
+    names, endings = sorted(os.listdir(place)), tuple(suffixes)  # noqa: PTH208 (most names are passed over)
+    return [place / name for name in names if name.lower().endswith(endings) and name[0] != "."]
 
 
 def is_label(path: Path) -> bool:
