@@ -109,13 +109,13 @@ def test_a_full_disk_loses_no_correction(qtbot, window, review, record, monkeypa
 
     def save_unless_full(lot, path):
         if path == record:
-            raise OSError(errno.ENOSPC, "No space left on device")
+            raise OSError(errno.ENOSPC, "No space left on device", path)
         save(lot, path)
 
     monkeypatch.setattr(Lot, "save", save_unless_full)
     monkeypatch.setattr(QMessageBox, "exec", lambda box: box.button(QMessageBox.StandardButton.Cancel).click())
     qtbot.keyClick(review.grid, Qt.Key.Key_3)
-    assert "No space left" in window.banner.detail.text()
+    assert "lot.json: No space left" in window.banner.detail.text()
     assert not window.close()
     choose_folder(tmp_path / "stick")
     review.keeper.elsewhere.click()

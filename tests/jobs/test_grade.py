@@ -89,8 +89,8 @@ def test_a_reviewed_record_gives_a_new_report(cli, drawn, tmp_path):
     assert json.loads((tmp_path / "again" / "lot.json").read_bytes())["limit_percent"] == 20
 
 
-def test_no_model_is_a_default(cli, tray):
-    assert cli("grade", tray).code == 2
+def test_no_model_or_an_impossible_limit_is_bad_usage(cli, tray):
+    assert cli("grade", tray).code == cli("grade", tray, "--model", MODEL_PATH, "--limit", 150).code == 2
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ class Banner(QWidget):
 
     def fail(self, english: str, error: BaseException) -> None:
         if isinstance(error, OSError) and error.strerror:
-            detail = f"{Path(error.filename).parent}: {error.strerror}" if error.filename else error.strerror
+            detail = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
         elif isinstance(error, CottoneyeError):
             detail = str(error)
         else:

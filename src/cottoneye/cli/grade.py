@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -6,6 +5,7 @@ from cyclopts import Parameter
 
 from cottoneye.cli import common
 from cottoneye.cli.common import Json, Out, Overwrite
+from cottoneye.core.errors import UsageError
 
 if TYPE_CHECKING:
     from cottoneye.jobs.grade import Graded
@@ -25,7 +25,7 @@ def run(
     out: Out = None,
     overwrite: Overwrite = False,
     json: Json = False,
-) -> int:
+) -> None:
     """Grade the photos of one seed lot, and write report.html, seeds.csv and the record lot.json.
 
     Parameters
@@ -45,8 +45,7 @@ def run(
 
     from_record = len(photos) == 1 and photos[0].suffix.lower() == ".json"
     if from_record == (model is not None):
-        print("error: give photos with --model, or a lot.json without it", file=sys.stderr)
-        return 2
+        raise UsageError("give photos with --model, or a lot.json without it")
     options: dict[str, Any] = {"limit_percent": limit, "sound": sound, "name": name, "language": language}
     with common.progress_bar() as progress:
         options |= {"out": out, "overwrite": overwrite, "progress": progress}
@@ -55,7 +54,6 @@ def run(
         common.print_json(result.to_json(language))
     else:
         print_lot(result, language)
-    return 0
 
 
 def print_lot(graded: "Graded", language: Language, more_rows: tuple[list[Any], ...] = ()) -> None:

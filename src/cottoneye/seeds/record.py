@@ -1,6 +1,5 @@
 """The lot record: every seed of a graded lot, with an analyst's reviews. See docs/lot-method.md for the file."""
 
-import math
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cottoneye.core import boxes
-from cottoneye.core.errors import InputError
+from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath, write_json
 from cottoneye.data.formats.documents import read_json
 
@@ -246,8 +245,8 @@ class Lot:
 
 
 def check_limit(limit_percent: float | None) -> None:
-    if limit_percent is not None and not (math.isfinite(limit_percent) and 0 <= limit_percent < 100):
-        raise InputError(f"the limit is a percentage from 0 to under 100, not {limit_percent:g}")
+    if limit_percent is not None and not 0 <= limit_percent < 100:
+        raise UsageError(f"the limit is a percentage from 0 to under 100, not {limit_percent:g}")
 
 
 def grade_number(grades: Sequence[str], grade: str) -> int:
