@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -206,7 +206,8 @@ def machine(camera, controller, rig, tmp_path):
     assert len({line[8] for line in fires}) == len(fires)
     assert np.median([float(line[6]) for line in fires]) == pytest.approx(700, abs=60)
     rows = rows_of(tmp_path / "commands.jsonl")
-    assert {int(line[1]) for line in fires} <= {row["sequence"] for row in rows if row["outcome"] == "fire"}
+    arrived = {int(line[1]) for line in fires}
+    assert {row["sequence"] for row in rows if row["outcome"] == "fire"} <= arrived <= {row["sequence"] for row in rows}
     assert read_video(tmp_path / "tracks.mp4").frame_count > 10
 
 
@@ -237,22 +238,56 @@ def test_each_failure_becomes_its_fault_and_then_clears(machine, camera, control
     controller.expect("FIRE")
 
 
+def fate(link, delay_s=0.1):
+    """What becomes of a command that follows a healthy frame."""
+    link.watchdog.frame_done(picture(0), time.perf_counter(), moving=False, contradicted=False)
+    link.send(Decision(time.perf_counter(), 1, 0, "fire", Fix(0, 0, 700, 9, 25, 1, True), 3, delay_s))
+    return wait_until(link.settled, "the command's fate")[0]
+
+
 def test_a_controller_that_stops_reading_is_sent_no_more_commands(controller, rig):
-    link, healthy = Link(controller.port, rig.at_speed(MM_PER_S), 0), np.zeros((8, 8, 3), np.uint8)
-
-    def outcome(delay_s=0.1):
-        link.watchdog.frame_done(healthy, time.perf_counter(), moving=False, contradicted=False)
-        link.send(Decision(time.perf_counter(), 1, 0, "fire", Fix(0, 0, 700, 9, 25, 1, True), 3, delay_s))
-        return wait_until(link.settled, "the command's fate")[0].outcome
-
-    wait_until(lambda: outcome() == "fire", "a command")
-    wait_until(lambda: outcome(delay_s=-0.001) == "late", "a refusal of a command whose time has passed")
+    link = Link(controller.port, rig.at_speed(MM_PER_S), 0)
+    wait_until(lambda: fate(link).outcome == "fire", "a command")
+    wait_until(lambda: fate(link, delay_s=-0.001).outcome == "late", "a refusal of a command whose time has passed")
     controller.reading = False
-    wait_until(lambda: outcome() == "fault-link", "the fault")
-    assert outcome() == "fault-link"
+    wait_until(lambda: fate(link).outcome == "fault-link", "the fault")
+    assert fate(link).outcome == "fault-link"
     controller.reading = True
-    wait_until(lambda: outcome() == "fire", "a command after the controller is back")
+    wait_until(lambda: fate(link).outcome == "fire", "a command after the controller is back")
     link.close()
+
+
+@pytest.mark.parametrize(("acknowledges", "outcome"), [(True, "unconfirmed"), (False, "fire")])
+def test_a_command_that_the_wire_swallows_is_unconfirmed_if_an_ack_is_due(monkeypatch, rig, acknowledges, outcome):
+    class Wire:
+        """Cut just as the first command is written."""
+
+        answers, cut = b"", False
+
+        def write(self, line):
+            self.cut |= line.startswith(b"FIRE")
+            self.answers += b"" if self.cut else b"ACK %s\n" % line.split()[1]
+
+        def read(self):
+            answers, self.answers = self.answers, b""
+            return answers
+
+        discard = close = lambda self: None
+
+    wire, rig = Wire(), replace(rig.at_speed(MM_PER_S), controller=replace(rig.controller, acknowledges=acknowledges))
+    monkeypatch.setattr("cottoneye.machine.link.open_port", lambda name, baud: wire)
+    with closing(Link("wire", rig, 0)) as link:
+        command = wait_until(lambda: (sent := fate(link)).sequence and sent, "a command on the wire")
+    assert command.outcome == outcome
+
+
+def test_a_port_that_fails_in_its_own_way_is_named(monkeypatch, rig):
+    def fail(*arguments, **options):
+        raise Exception(5, "Input/output error")  # As termios.error, which is no OSError.
+
+    monkeypatch.setattr("serial.serial_for_url", fail)
+    with pytest.raises(InputError, match="cannot be opened"):
+        Link("port", rig, 0)
 
 
 def test_faults_show_within_250_ms():

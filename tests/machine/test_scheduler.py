@@ -1,4 +1,4 @@
-"""From exact boxes to cuts. tests/jobs/test_replay.py starts from pixels."""
+"""From exact boxes to cuts. tests/jobs/test_track.py starts from pixels."""
 
 from dataclasses import replace
 

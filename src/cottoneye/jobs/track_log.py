@@ -79,7 +79,7 @@ class TrackLog:
             assert self._commands
             self.outcomes[one.outcome] += 1
             fix, fired = one.fix, one.outcome == FIRE
-            delay_ms = round(1000 * one.delay_s, 1) if fired and one.delay_s is not None else None
+            delay_ms = round(1000 * one.delay_s, 1) if (fired or one.sequence) and one.delay_s is not None else None
             place = [round(mm, 1) for mm in (fix.across_mm, fix.height_mm, fix.height_error_mm)] if fix else [None] * 3
             name = self._classes[one.class_id]
             self._commands.add(

@@ -15,7 +15,7 @@ from typing import TypeVar
 from cottoneye.core.errors import InputError
 from cottoneye.machine.ports import STANDARD, open_port
 from cottoneye.machine.rig import MAX_MM_PER_S, Rig
-from cottoneye.machine.scheduler import Decision
+from cottoneye.machine.scheduler import FIRE, Decision
 from cottoneye.machine.watchdog import ADVICE, LIMIT_S, Watchdog
 
 PROTOCOL_VERSION = 1
@@ -49,6 +49,7 @@ class Link:
         self._settled: queue.SimpleQueue[Decision] = queue.SimpleQueue()
         self._speeds: deque[tuple[float, float]] = deque(maxlen=1000)
         self._unanswered: deque[tuple[int, float]] = deque(maxlen=1000)
+        self._unconfirmed: dict[int, Decision] = {}
         self._sequence = 0
         self._heard = b""
         self._complained = self._down = False
@@ -63,7 +64,7 @@ class Link:
         self._commands.put(command)
 
     def settled(self) -> list[Decision]:
-        """The commands that were sent or given up since the last call."""
+        """The commands that were acknowledged (or just sent, where no ACK is due) or given up since the last call."""
         return _drain(self._settled)
 
     def speeds(self) -> list[tuple[float, float]]:
@@ -80,14 +81,18 @@ class Link:
             try:
                 self._serve()
             except OSError:
-                self.watchdog.link_s = -math.inf
                 if not self._down:
                     log.warning("%s: the controller is lost; reconnecting", self._name)
                 self._down = True
-                self._port.discard()
+                self._lose_touch()
                 self._port.close()
                 self._reconnect()
         self._port.close()
+
+    def _lose_touch(self) -> None:
+        self.watchdog.link_s = -math.inf
+        self._give_up("fault-link")
+        self._port.discard()
 
     def _reconnect(self) -> None:
         while not self._closed.wait(_RECONNECT_S):
@@ -116,14 +121,13 @@ class Link:
                 if fault != told or now_s - told_s >= HEARTBEAT_S:
                     self._write("FAULT", fault) if fault else self._write("OK")
                     told, told_s = fault, now_s
-                if command:
-                    command = replace(command, outcome=f"fault-{fault}") if fault else self._fire(command)
             except OSError:
-                command = command and replace(command, outcome="fault-link")
+                self._settle(command, "fault-link")
                 raise
-            finally:
-                if command:
-                    self._settled.put(command)
+            if fault:
+                self._settle(command, f"fault-{fault}")
+            elif command:
+                self._fire(command)
             self._report(fault, now_s)
         self._write("FAULT", "ended")
 
@@ -136,22 +140,33 @@ class Link:
             log.warning("Fault: %s", ADVICE[fault])
             self._reported.add(fault)
 
-    def _fire(self, command: Decision) -> Decision:
+    def _fire(self, command: Decision) -> None:
         assert command.fix and command.delay_s is not None
         sent_s = time.perf_counter() - self._origin_s
         delay_s = command.time_s + command.delay_s - sent_s
         if delay_s < 0:
-            return replace(command, outcome="late")
+            self._settle(command, "late")
+            return
         if self._unanswered and self._origin_s + sent_s - self._unanswered[0][1] > _STALLING_S:
-            return replace(command, outcome="fault-link")
-        fix = command.fix
+            self._settle(command, "fault-link")
+            return
+        fix, sequence = command.fix, self._sequence + 1
+        # Noted first, as a write that fails may still have carried the line.
+        self._unconfirmed[sequence] = replace(command, time_s=sent_s, delay_s=delay_s, sequence=sequence)
         figures = (f"{value:.1f}" for value in (fix.across_mm, fix.height_mm, fix.height_error_mm))
         self._write("FIRE", f"{1000 * delay_s:.1f}", command.lane, *figures, command.track, command.class_id)
-        return replace(command, time_s=sent_s, delay_s=delay_s, sequence=self._sequence)
+        if not self._needs_acks:
+            self._settle(self._unconfirmed.pop(sequence, None), FIRE)
+
+    def _settle(self, command: Decision | None, outcome: str) -> None:
+        if command:
+            self._settled.put(replace(command, outcome=outcome))
 
     def _give_up(self, outcome: str) -> None:
+        for sequence in list(self._unconfirmed):
+            self._settle(self._unconfirmed.pop(sequence, None), "unconfirmed")
         for command in _drain(self._commands):
-            self._settled.put(replace(command, outcome=outcome))
+            self._settle(command, outcome)
 
     def _write(self, kind: str, *fields: object) -> None:
         now_s = time.perf_counter()
@@ -170,20 +185,20 @@ class Link:
         self._heard, now_s = rest[-256:], time.perf_counter()
         for line in filter(None, map(bytes.strip, lines)):
             found = _SPEED_OR_ACK.fullmatch(line)
-            garbled = not found or (found[4] and int(found[4], 16) != checksum(found[1]))
+            garbled = found and found[4] and int(found[4], 16) != checksum(found[1])
             if not found or garbled or abs(float(found[2] or 0)) > MAX_MM_PER_S:
                 if not self._complained:
                     log.warning("%s: ignoring %r, and any more lines that are not SPEED or ACK", self._name, line[:60])
                 self._complained = True
             elif found[3]:
                 while self._unanswered and self._unanswered[0][0] <= int(found[3]) <= self._sequence:
-                    self.watchdog.link_s = self._unanswered.popleft()[1]
+                    sequence, self.watchdog.link_s = self._unanswered.popleft()
+                    self._settle(self._unconfirmed.pop(sequence, None), FIRE)
             elif self._rig.speed.mm_per_s == "live":
                 self._speeds.append((now_s - self._origin_s, float(found[2])))
                 self.watchdog.speed_s = now_s
         if self._unanswered and self._unanswered[0][1] < now_s - LIMIT_S and self.watchdog.link_s > -math.inf:
-            self.watchdog.link_s = -math.inf
-            self._port.discard()
+            self._lose_touch()
 
 
 def _drain(items: queue.SimpleQueue[Item]) -> list[Item]:

@@ -40,7 +40,7 @@ class _Serial:
     def __init__(self, name: str, baud: int) -> None:
         try:
             self._port = serial.serial_for_url(name, baud, timeout=0, write_timeout=LIMIT_S, exclusive=True)
-        except ValueError as error:
+        except Exception as error:  # Such as ValueError, or termios.error from a port that is being plugged in.
             raise OSError(error) from error
 
     def read(self) -> bytes:

@@ -31,7 +31,7 @@ class Decision:
     track: int
     class_id: int
     outcome: str
-    """`FIRE`, or why not: late, out-of-reach, recovering, uncertain, duplicate, ended, or fault- and its cause."""
+    """`FIRE`, or one of the other outcomes in docs/machine.md."""
     fix: Fix | None = None
     lane: int | None = None
     delay_s: float | None = None
