@@ -80,7 +80,9 @@ def test_a_cancelled_or_truncated_run_keeps_its_results(demo, tmp_path):
 
 def test_what_cannot_work_is_refused_before_anything_is_written(cli):
     command = ["track", VIDEOS / "plain.mp4", "--model", ROW_MODEL]
-    assert "needs a rig" in cli(*command, "--port", "-").err
+    assert cli(*command, "--port", "-").code == cli(*command, "--mm-per-s", 800).code == 2
+    assert cli("rig", "replay", EXAMPLES / "belt.toml", "--count", 0).code == 2
+    assert "name is empty" in cli(*command, "--rig", EXAMPLES / "belt.toml", "--port", "").err
     assert "frame_px" in cli(*command, "--rig", EXAMPLES / "topper.toml", "--mm-per-s", 800).err
     assert "the model's classes" in cli(*command, "--rig", EXAMPLES / "belt.toml").err
     assert cli(*command, "--rig", EXAMPLES / "topper.toml", "--port", "-", "--json").code == 2
@@ -95,9 +97,10 @@ def test_replay_of_a_turned_camera_hits_until_the_tool_is_too_slow():
     assert (fast.score.commands, fast.outcomes["late"] > 0) == (0, True)
 
 
-def test_replay_of_the_belt_ejects_the_damaged_seeds(cli):
+def test_replay_of_a_raised_belt_ejects_the_damaged_seeds(cli):
     own_classes = (EXAMPLES / "belt.toml").read_text(encoding="utf-8").replace("slightly damaged", "cracked")
-    Path("rig.toml").write_text(own_classes, encoding="utf-8")
+    raised = own_classes.replace("height_mm = 300", "height_mm = 400").replace("height_mm = 3 ", "height_mm = 103 ")
+    Path("rig.toml").write_text(raised, encoding="utf-8")
     (result,) = cli("rig", "replay", "rig.toml", "--km-per-h", 1.8, "--count", 24, "--json").json["speeds"]
     score = result["score"]
     assert score["hits"] >= score["targets"] - 1 >= 3
@@ -115,3 +118,13 @@ def test_a_dead_camera_is_not_reported_as_an_empty_row(tmp_path):
     result = track(Camera(), ROW_MODEL, out=tmp_path, draw=False)
     assert json.loads((tmp_path / "totals.json").read_text("utf-8"))["blind_s"] == result.blind_s >= 0.7
     assert "gave no picture" in result.summary[1]
+
+
+def test_a_slow_computer_is_not_reported_as_a_dead_camera(tmp_path):
+    class Camera(Video):
+        name, live = "camera", True
+
+        def __iter__(self):
+            yield Frame(np.zeros((64, 64, 3), np.uint8), 0)
+
+    assert track(Camera(), ROW_MODEL, out=tmp_path, draw=False, progress=lambda *news: time.sleep(0.6)).blind_s == 0

@@ -1,12 +1,13 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from cottoneye.cli import common
 from cottoneye.cli.common import Confidence, Json, Model, Out, Overwrite, Scale
+from cottoneye.core.errors import UsageError
 
 
 def run(
@@ -23,7 +24,7 @@ def run(
     no_draw: bool = False,
     overwrite: Overwrite = False,
     json: Json = False,
-) -> int:
+) -> None:
     """Count each bud or seed once, and write tracks.csv, tracks.jsonl, totals.json and tracks.mp4.
 
     Parameters
@@ -43,13 +44,13 @@ def run(
     from cottoneye.jobs.track import track
 
     if json and port == "-":
-        print("error: --json and --port - cannot share standard output", file=sys.stderr)
-        return 2
-    options = {"out": out, "confidence": confidence, "scale": scale, "overwrite": overwrite, "draw": not no_draw}
+        raise UsageError("--json and --port - cannot share standard output")
+    options: dict[str, Any] = {"out": out, "confidence": confidence, "scale": scale, "overwrite": overwrite}
     with common.progress_bar() as progress:
-        result = track(source, model, rig=rig, port=port, mm_per_s=mm_per_s, progress=progress, **options)  # type: ignore[arg-type]
+        result = track(
+            source, model, rig=rig, port=port, mm_per_s=mm_per_s, draw=not no_draw, progress=progress, **options
+        )
     if json:
         common.print_json(asdict(result))
     else:
         print(*result.summary, sep="\n", file=sys.stderr if port == "-" else sys.stdout)
-    return 0

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from cottoneye.core.detections import Detections
-from cottoneye.core.errors import InputError
+from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath
 from cottoneye.core.progress import Progress, silent
 from cottoneye.machine.rig import Rig, load_rig
@@ -18,7 +18,7 @@ from cottoneye.machine.scheduler import FIRE, Decision, Scheduler
 from cottoneye.machine.tracker import Tracker
 from cottoneye.media.video import Frame
 from cottoneye.runtime.detector import Detector
-from cottoneye.simulate.belt import SEED_LENGTH_MM, draw_belt
+from cottoneye.simulate.belt import SEED_HEIGHT_MM, SEED_LENGTH_MM, draw_belt
 from cottoneye.simulate.cotton import GRADES
 from cottoneye.simulate.drive import SPEED_READINGS_PER_S, Drive, Score, score
 from cottoneye.simulate.row import CLASSES, Row, draw_row
@@ -56,12 +56,14 @@ class Rehearsal:
         self.rig = rig if rig.speed.mm_per_s == "live" else fixed
         width, height = rig.camera.frame_px
         size_px = (width, height) if rig.camera.objects_move in ("left", "right") else (height, width)
-        camera = Camera(size_px, rig.camera.focal_px, rig.camera.height_mm, 0.0002 if on_belt else 0.002)
         lowest_mm, highest_mm = rig.heights_mm
-        if on_belt:
+        depth_mm = rig.camera.height_mm - (lowest_mm + highest_mm) / 2
+        if on_belt:  # The belt is drawn at whatever height puts its seeds where the rig expects its targets.
+            camera = Camera(size_px, rig.camera.focal_px, depth_mm + SEED_HEIGHT_MM, exposure_s=0.0002)
             middles_mm = np.convolve(rig.tool.lane_edges_mm, [0.5, 0.5], "valid").tolist()
             self.scene, self.tolerances_mm = draw_belt(count, middles_mm, camera, seed), (4, 4, np.inf)
         else:
+            camera = Camera(size_px, rig.camera.focal_px, rig.camera.height_mm)
             margin_mm = (highest_mm - lowest_mm) / 8
             row = Row(height_mm=(lowest_mm + margin_mm, highest_mm - margin_mm))
             self.scene, self.tolerances_mm = draw_row(count, seed, camera, row), (10, 10, 20)
@@ -69,7 +71,7 @@ class Rehearsal:
         # The bundled models are told how large the drawn objects are, as a search would cost the first ones.
         path, size_mm = (MODELS / "drawn-cotton.onnx", 0.82 * SEED_LENGTH_MM) if on_belt else (ROW_MODEL, 24.5)
         self.detector = Detector(path)
-        target_px = size_mm * camera.focal_px / (camera.height_mm - (lowest_mm + highest_mm) / 2)
+        target_px = size_mm * camera.focal_px / depth_mm
         if not 8 <= target_px <= 300:
             raise InputError(
                 f"with this camera's height and focal length a target is {target_px:.0f} px across, "
@@ -134,7 +136,7 @@ def replay(
     """
     rig = rig if isinstance(rig, Rig) else load_rig(rig)
     if not (1 <= count <= MAX_COUNT and seed >= 0 and abs(speed_error_percent) <= 50):
-        raise InputError(
+        raise UsageError(
             f"the count must be from 1 to {MAX_COUNT:,}, the seed 0 or more, and the speed error within 50%"
         )
     drawn, wanted = (CLASSES, CLASSES) if rig.targets.height_mm is None else (GRADES, GRADES[1:])

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from cottoneye.core.detections import Detections
-from cottoneye.core.errors import InputError
+from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath, output_folder, refuse_own_output
 from cottoneye.core.progress import Progress, silent
 from cottoneye.jobs.track_log import RESULTS, TrackLog
@@ -88,10 +88,11 @@ def track(
         record = closing.enter_context(
             TrackLog(result.folder, detector.classes, tracker, commands=bool(rig), fps=fps, live=live)
         )
-        frame, seen_s = first, time.perf_counter()
+        if video.live:
+            frames = _noting_outages(frames, video.fps, record)
+        frame = first
         try:
             for frame in itertools.chain([first], frames):
-                record.blind_s, seen_s = record.blind_s + _blind_s(video, seen_s), time.perf_counter()
                 if driver:
                     tracks, decisions = driver.step(frame, find, tracker)
                 else:
@@ -107,17 +108,24 @@ def track(
             if not video.live:
                 raise
         finally:
-            record.blind_s += _blind_s(video, seen_s)
             record.add_decisions(driver.stop() if driver else [])
             record.add_decisions(scheduler.finish(frame.time) if scheduler else [])
     result.counts, result.outcomes, result.blind_s = record.counts, dict(record.outcomes), round(record.blind_s, 2)
     return result
 
 
-def _blind_s(video: Video, seen_s: float) -> float:
-    """The time since the last frame, if that is far more than a live source should take."""
-    waited_s = time.perf_counter() - seen_s
-    return waited_s if video.live and waited_s > max(_OUTAGE_S, 3 / video.fps) else 0.0
+def _noting_outages(frames: Iterator[Frame], fps: float, record: TrackLog) -> Iterator[Frame]:
+    """Add up the waits that are far longer than a live source should take, also one that Ctrl-C ends."""
+    while True:
+        asked_s = time.perf_counter()
+        try:
+            frame = next(frames, None)
+        finally:
+            if (waited_s := time.perf_counter() - asked_s) > max(_OUTAGE_S, 3 / fps):
+                record.blind_s += waited_s
+        if not frame:
+            return
+        yield frame
 
 
 def _listed(counts: dict[str, int]) -> str:
@@ -127,8 +135,10 @@ def _listed(counts: dict[str, int]) -> str:
 def _checked_rig(rig: StrPath | Rig | None, port: str | None, mm_per_s: float | None) -> Rig | None:
     if rig is None:
         if port is not None or mm_per_s is not None:
-            raise InputError("a port or a speed needs a rig file: add --rig. 'cottoneye rig new' writes one")
+            raise UsageError("a port or a speed needs a rig file: add --rig. 'cottoneye rig new' writes one")
         return None
+    if port == "":
+        raise UsageError("the port's name is empty")
     rig = rig if isinstance(rig, Rig) else load_rig(rig)
     if mm_per_s is not None:
         return rig.at_speed(mm_per_s)

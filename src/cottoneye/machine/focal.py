@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from cottoneye.core.errors import InputError
+from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath
 from cottoneye.media.images import read_image
 
@@ -26,7 +26,7 @@ def focal_length(
     `ends` holds x and y of both its ends. Without them, the thing is the long side of a sheet on a darker ground.
     """
     if not (0 < length_mm < math.inf and 0 < distance_mm < math.inf):
-        raise InputError("the length and the distance must be above 0")
+        raise UsageError("the length and the distance must be above 0")
     image = read_image(photo)
     height, width = image.shape[:2]
     if ends and not all(0 <= value <= limit for value, limit in zip(ends, (width, height) * 2, strict=True)):

@@ -10,7 +10,7 @@ from dataclasses import MISSING, dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from cottoneye.core.errors import InputError
+from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath, read_text, refuse_overwrite, write_bytes
 
 FORMAT_VERSION = 1
@@ -103,7 +103,7 @@ class Rig:
 
     def at_speed(self, mm_per_s: float) -> Self:
         if not _SPEED.holds(mm_per_s):
-            raise InputError(f"the speed in mm/s must be {_SPEED.wanted}, not {mm_per_s:g}")
+            raise UsageError(f"the speed in mm/s must be {_SPEED.wanted}, not {mm_per_s:g}")
         return replace(self, speed=replace(self.speed, mm_per_s=mm_per_s))
 
     def class_ids(self, classes: Sequence[str]) -> set[int]:
