@@ -96,7 +96,9 @@ def test_a_model_is_never_scored_on_its_training_photos(dataset, finished, tmp_p
 def test_the_command_says_that_one_seed_has_no_spread(cli, dataset, finished, tmp_path):
     write_labels(dataset, tmp_path / "set", "yolo")
     models = [finished[0].folder / "tiny+ciou" / f"seed-{seed}" / "model.onnx" for seed in (0, 1)]
-    document = cli("compare", "set", *models, "--out", "out", "--json").json
+    shutil.copytree(finished[0].folder, tmp_path / "out")
+    document = cli("compare", "set", *models, "--out", "out", "--overwrite", "--json").json
+    assert not (tmp_path / "out" / "map.png").exists(), "the curves of the comparison that was replaced"
     assert document["photos"] == 4
     assert all(each["over_photos"] and not each["over_seeds"] for each in document["differences"])
     assert "the spread over seeds is unknown" in (tmp_path / "out" / "report.md").read_text(encoding="utf-8")

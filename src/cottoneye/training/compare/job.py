@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cottoneye.core.errors import InputError
+from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath, output_folder, read_text, refuse_overwrite, write_json
 from cottoneye.core.progress import Progress, silent
 from cottoneye.data.dataset import Dataset, Sample
@@ -51,7 +51,7 @@ def compare(
     kept or continued. `overwrite` lets one be replaced that had other settings or labels.
     """
     if seeds < 1:
-        raise InputError(f"seeds must be 1 or more, not {seeds}")
+        raise UsageError(f"seeds must be 1 or more, not {seeds}")
     entries = resolve(table, rows, find_recipe(recipe), settings)
     recipes = {name: entry for name, entry in entries.items() if isinstance(entry, Recipe)}
     given = {name: Detector(entry) for name, entry in entries.items() if isinstance(entry, Path)}

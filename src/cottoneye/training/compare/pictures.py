@@ -29,6 +29,8 @@ _NAME_LETTERS = 28
 
 def write_pictures(folder: Path, bench: Bench, runs: dict[str, list[Run]], along: str) -> list[str]:
     """Returns the names of those that were written. `along` is the curves' axis: "minutes" or "epoch"."""
+    for name in PICTURES:  # Curves that are left of an earlier comparison would pass for this one's.
+        (folder / name).unlink(missing_ok=True)
     columns = {column for own in runs.values() for run in own for point in run.curves for column in point}
     terms = sorted(column.removeprefix("val_") for column in columns if column.startswith("val_"))
     if columns:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from cottoneye.core.errors import InputError
+from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath
 from cottoneye.networks.network import NetworkSpec
 from cottoneye.training.recipe import Recipe
@@ -40,9 +40,9 @@ def resolve(table: str | None, rows: Sequence[Row], base: Recipe, settings: dict
     """The table's rows and then `rows`, each by its name, as the recipe to train or the file to score."""
     table = table or (None if rows else "headline")
     if table and table not in TABLES:
-        raise InputError(f"there is no table named {table!r}. Choose from: {', '.join(TABLES)}")
+        raise UsageError(f"there is no table named {table!r}. Choose from: {', '.join(TABLES)}")
     if fixed := settings.keys() & {"arch", "seed"}:
-        raise InputError(f"a comparison sets {min(fixed)} itself. Name its rows, and the number of seeds")
+        raise UsageError(f"a comparison sets {min(fixed)} itself. Name its rows, and the number of seeds")
     resolved: dict[str, Recipe | Path] = {}
     for row in (*(TABLES[table] if table else ()), *rows):
         name, entry = _resolve(row, base, settings)
