@@ -73,8 +73,11 @@ def pan(data, model):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("topic", choices=["rows", "speed", "pan"])
-    parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--model")
-    given = parser.parse_args()
-    {"rows": lambda: rows(given.folder), "speed": speed, "pan": lambda: pan(given.folder, given.model)}[given.topic]()
+    topics = parser.add_subparsers(dest="topic", required=True)
+    topics.add_parser("rows").add_argument("folder", type=Path)
+    topics.add_parser("speed")
+    panning = topics.add_parser("pan")
+    panning.add_argument("data", type=Path)
+    panning.add_argument("--model", required=True)
+    given = vars(parser.parse_args())
+    {"rows": rows, "speed": speed, "pan": pan}[given.pop("topic")](**given)

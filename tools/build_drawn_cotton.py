@@ -9,11 +9,11 @@ import numpy as np
 
 import cottoneye
 from cottoneye.core.files import write_bytes
+from cottoneye.jobs.demo import MODEL_PATH
 from cottoneye.simulate.cotton import COATS, GRADES, draw_cotton_tray
 from cottoneye.simulate.grounds import belt
 from cottoneye.simulate.sets import Picture, write_dataset
 
-MODEL_PATH = Path(cottoneye.__file__).parent / "models" / "drawn-cotton.onnx"
 # The demo draws its lot from small seed numbers, which the model must not have seen.
 FIRST_SEED = 10**9
 
@@ -33,9 +33,9 @@ def trays(count: int, seed: int) -> Iterator[Picture]:
         )
 
 
-def build(work: Path, epochs: int = 16) -> None:
+def build(work: Path) -> None:
     drawn = write_dataset(work / "drawn cotton seed", GRADES, {"train": trays(160, 0), "val": trays(50, 1)})
-    trained = cottoneye.train(drawn, out=work / "run", epochs=epochs, paste=0, drawn=True, sound=GRADES[0])
+    trained = cottoneye.train(drawn, out=work / "run", epochs=16, paste=0, drawn=True, sound=GRADES[0])
     write_bytes(MODEL_PATH, trained.model.read_bytes())
 
 

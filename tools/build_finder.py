@@ -163,14 +163,14 @@ def can_be_seen(image: np.ndarray, labels: Detections) -> bool:
     return np.quantile(spreads, 0.1) > 6 and contrast > 0.7 * spread.max()
 
 
-def draw(data: Path, folder: Path, count: int = PICTURES) -> Dataset:
+def draw(data: Path, folder: Path) -> Dataset:
     real = RealSeeds.read(data)
     return write_dataset(
-        folder, ["seed"], {"train": Lessons(real, 0).pictures(count), "val": Lessons(real, 1).pictures(200)}
+        folder, ["seed"], {"train": Lessons(real, 0).pictures(PICTURES), "val": Lessons(real, 1).pictures(200)}
     )
 
 
-def install(trained: Trained, path: Path = FINDER_PATH) -> None:
+def install(trained: Trained) -> None:
     """Save the model without what only graders need, and without scores, as val shares its cut-outs with train."""
     card = replace(
         trained.card,
@@ -180,7 +180,7 @@ def install(trained: Trained, path: Path = FINDER_PATH) -> None:
         confusion=None,
         scores={},
     )
-    write_bytes(path, card.model_file(onnx.load(trained.model)))
+    write_bytes(FINDER_PATH, card.model_file(onnx.load(trained.model)))
 
 
 if __name__ == "__main__":

@@ -12,17 +12,16 @@ from cottoneye.simulate.scene import Camera, Scene, Sprite, Thing
 
 SEED_LENGTH_MM = 9.0
 SEED_HEIGHT_MM = 3.0
-GRADE_SHARES = (0.7, 0.15, 0.15)
+_GRADE_SHARES = (0.7, 0.15, 0.15)
+_SPACING_MM = (15, 60)
 _LIGHT = Light(azimuth=3.9, slant=0.5, ambient=0.55, shadow=0, softness=0)
 
 
-def draw_belt(
-    seeds: int, lanes_mm: Sequence[float], camera: Camera, seed: int = 0, spacing_mm: tuple[float, float] = (15, 60)
-) -> Scene:
+def draw_belt(seeds: int, lanes_mm: Sequence[float], camera: Camera, seed: int = 0) -> Scene:
     """Seeds that a feeder has dropped in single file, near the middles `lanes_mm` of the lanes, just out of view."""
     rng = np.random.default_rng(seed)
     start_mm = camera.size_px[0] / 2 * camera.height_mm / camera.focal_px
-    files_mm = start_mm + np.cumsum(rng.uniform(*spacing_mm, (-(-seeds // len(lanes_mm)), len(lanes_mm))), 0)
+    files_mm = start_mm + np.cumsum(rng.uniform(*_SPACING_MM, (-(-seeds // len(lanes_mm)), len(lanes_mm))), 0)
     things = [
         _seed(rng, along_mm, lanes_mm[index % len(lanes_mm)] + rng.uniform(-2, 2))
         for index, along_mm in enumerate(files_mm.ravel()[:seeds])
@@ -32,7 +31,7 @@ def draw_belt(
 
 
 def _seed(rng: Rng, along_mm: float, across_mm: float) -> Thing:
-    grade, seed, turn = int(rng.choice(len(GRADES), p=GRADE_SHARES)), rng.integers(2**63), rotation(rng.uniform(0, 7))
+    grade, seed, turn = int(rng.choice(len(GRADES), p=_GRADE_SHARES)), rng.integers(2**63), rotation(rng.uniform(0, 7))
 
     def paint(scale: float) -> Sprite:
         side_px = round(1.2 * SEED_LENGTH_MM * scale) + 4

@@ -79,9 +79,8 @@ def outline(
     circle = directions(angles)
     waves = np.arange(2, 8)[:, None]
     radius = (np.abs(circle) ** squareness).sum(1) ** (-1 / squareness)
-    radius *= 1 + (rng.normal(0, 2 * lumps, waves.shape) / waves * np.cos(waves * angles + 7 * rng.random((6, 1)))).sum(
-        0
-    )
+    ripples = rng.normal(0, 2 * lumps, waves.shape) / waves * np.cos(waves * angles + 7 * rng.random(waves.shape))
+    radius *= 1 + ripples.sum(0)
     x, y = (circle * radius[:, None]).T
     points = np.stack([x + point * np.exp(-np.abs(angles) * 3), y * (1 - taper * x) + bend * x**2], 1)
     low, high = points.min(0), points.max(0)

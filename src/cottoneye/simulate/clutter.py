@@ -30,9 +30,8 @@ def dish(rng: Rng, image: np.ndarray, seed_px: float, table: Ground) -> np.ndarr
     centre = frame * rng.normal(0.5, 0.02, 2)
     circle = directions(np.linspace(0, 2 * np.pi, 181))
     squareness = 2 if is_round else rng.uniform(8, 60)
-    edge = (circle / (np.abs(circle) ** squareness).sum(1, keepdims=True) ** (1 / squareness) * sides / 2) @ rotation(
-        rng.normal(0, 0.02)
-    )
+    superellipse = circle / (np.abs(circle) ** squareness).sum(1, keepdims=True) ** (1 / squareness)
+    edge = (superellipse * sides / 2) @ rotation(rng.normal(0, 0.02))
     inside = filled(shape, [centre + edge])
     outside = table(rng, shape, seed_px) * (1 - rng.uniform(0, 0.6) * blur(inside, frame.min() / 50))[..., None]
     tint(image, outside, 1 - inside)

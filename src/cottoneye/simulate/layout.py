@@ -22,9 +22,8 @@ def scatter(
     pitch = min(0.9 * np.sqrt(padded.prod(1).mean()), np.sqrt(extent.prod() / count))
     columns, rows = np.ceil(extent / pitch).astype(int)
 
-    appeal = clumping * noise(rng, (rows, columns), rng.uniform(2, 7)) + (1 - clumping) * rng.normal(
-        size=(rows, columns)
-    )
+    patches = noise(rng, (rows, columns), rng.uniform(2, 7))
+    appeal = clumping * patches + (1 - clumping) * rng.normal(size=patches.shape)
     row, column = np.unravel_index(rng.permutation(np.argsort(appeal, axis=None)[-count:]), appeal.shape)
     cells = np.stack([column + 0.25 + row % 2 / 2, row + 0.5], 1) + rng.uniform(-0.3, 0.3, (count, 2))
     centres = corner + cells / (columns, rows) * extent
