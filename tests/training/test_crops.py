@@ -37,7 +37,7 @@ def make_crops(samples, **settings):
 @settings(max_examples=15)
 @given(st.integers(0, 10_000), st.sampled_from([0, 1]), st.sampled_from([None, 480]))
 def test_boxes_follow_their_objects_through_every_change(discs, step, paste, image_px):
-    batch = make_crops(discs, mosaic=0, paste=paste, near_objects=1, image_px=image_px).batch(step)
+    batch = make_crops(discs, mosaic=0, paste=paste, near_objects=1, image_px=image_px).batch(step, 0.01)
     for image, labels in zip(batch.images, batch.labels, strict=True):
         red = (image[..., 0] > 185).astype(np.float32)
         whole = labels.xyxy[((labels.xyxy > 1) & (labels.xyxy < len(image) - 1)).all(1)]
@@ -53,9 +53,38 @@ def test_boxes_follow_their_objects_through_every_change(discs, step, paste, ima
 
 def test_photos_of_one_seed_become_trays(discs):
     def objects(paste):
-        return sum(len(labels) for labels in make_crops(discs, paste=paste).batch(0).labels)
+        return sum(len(labels) for labels in make_crops(discs, paste=paste).batch(0, 0).labels)
 
     assert objects(1) > 2 * objects(0)
+
+
+def test_a_field_is_turned_only_while_its_objects_will_yet_be_seen_often(tmp_path):
+    sky_above = np.linspace(255, 0, 256, dtype=np.uint8)[:, None, None] * np.ones((256, 256, 3), np.uint8)
+    write_image(tmp_path / "field.png", sky_above)
+    field = [Sample(tmp_path / "field.png", 256, 256, Detections([[118, 118, 138, 138]]))]
+
+    def upright(done, **settings):
+        crops = make_crops(field, mosaic=0, zoom=0, **settings)
+        images = np.concatenate([crops.batch(step, done).images for step in range(1000, 1040)])
+        return np.mean(images[:, 0].mean((1, 2)) > images[:, -1].mean((1, 2)) + 100)
+
+    assert upright(0.1) < 0.45 and upright(1) > 0.85
+    assert upright(1, turn=1) < 0.45 and upright(0.1, turn=0) == 1
+
+
+def test_a_longer_run_takes_larger_batches(discs):
+    batches = [Plan.of(discs, Recipe(minutes=minutes, crop_px=256)).batch for minutes in (1, 5, 30, 600)]
+    assert batches == [8, 12, 24, 24]
+
+
+def test_a_large_jpeg_that_is_decoded_small_keeps_its_boxes(tmp_path):
+    image = np.zeros((1501, 2003, 3), np.uint8)
+    image[1200:1400, 1700:1900] = 255
+    write_image(tmp_path / "large.jpg", image)
+    photo = load_photo(Sample(tmp_path / "large.jpg", 2003, 1501, Detections([[1700, 1200, 1900, 1400]])), 0.2)
+    left, top, width, height = cv2.boundingRect((photo.image[..., 0] > 127).astype(np.uint8))
+    assert photo.labels.xyxy[0] == pytest.approx([left, top, left + width, top + height], abs=0.6)
+    assert photo.image.shape[:2] == pytest.approx((300, 401), abs=1)
 
 
 def test_a_small_cache_stays_within_its_limit_and_still_visits_every_photo(discs):

@@ -15,6 +15,7 @@ def run(
     batch: int | None = None,
     image_px: int | None = None,
     crop_px: int | None = None,
+    turn: float | None = None,
     device: str | None = None,
     out: Out = None,
     overwrite: bool = False,
@@ -49,6 +50,8 @@ def run(
         Resize photos to this longer side.
     crop_px
         Side of the crops to learn from.
+    turn
+        Share of the windows that may be turned by quarters.
     device
         cuda, mps or cpu. Default: the first of these that the computer has.
     overwrite

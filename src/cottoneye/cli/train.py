@@ -29,6 +29,7 @@ def run(
     crop_px: int | None = None,
     mosaic: float | None = None,
     paste: float | None = None,
+    turn: float | None = None,
     zoom: float | None = None,
     brightness: float | None = None,
     colour: float | None = None,
@@ -75,6 +76,8 @@ def run(
         Share of the crops that are pieced together from several photos.
     paste
         Share of the crops that get more objects pasted in, where the ground is plain.
+    turn
+        Share of the windows that may be turned by quarters. Default: chosen from the data and the budget.
     zoom
         Largest change of size: 0.3 is up to 1.3 times larger or smaller.
     brightness

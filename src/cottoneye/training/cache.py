@@ -1,5 +1,6 @@
 """Training photos at the working scale, held in a bounded amount of memory."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -8,14 +9,13 @@ import numpy as np
 
 from cottoneye.core.detections import Detections
 from cottoneye.data.dataset import Sample
-from cottoneye.media.images import read_image, resize
+from cottoneye.media.images import read_preview, resize
 from cottoneye.runtime.tiling import BLANK
-from cottoneye.training.plan import Plan
+from cottoneye.training.plan import Plan, run_px
 from cottoneye.training.recipe import Recipe
 
 CACHE_BYTES = 2 * 1024**3
 _DECODERS = 4
-_STEPS_A_MINUTE = 700  # A slow guess. The pace cannot follow the clock, or a resumed run would differ.
 _HURRY = 8
 
 
@@ -29,7 +29,8 @@ class Photo:
 
 def load_photo(sample: Sample, scale: float) -> Photo:
     """Read and resize a photo, and blank out its crowds, whose unboxed objects would be learned as background."""
-    whole = resize(read_image(sample.path), scale)
+    reduced = read_preview(sample.path, math.ceil(scale * min(sample.width, sample.height)))
+    whole = resize(reduced, scale * sample.width / reduced.shape[1])
     stretch = np.array([whole.shape[1] / sample.width, whole.shape[0] / sample.height] * 2)
     labels = sample.labels.with_boxes(sample.labels.xyxy * stretch)
     if not len(sample.crowds):
@@ -58,9 +59,7 @@ class PhotoCache:
         self._limit_bytes = limit_bytes
         # Decoding a pixel takes about a tenth of the time of learning from one, so this pace costs a twentieth.
         easy = plan.batch * plan.crop_px**2 / pixels.mean() / 2
-        steps = (
-            recipe.epochs * plan.epoch_crops / plan.batch if recipe.epochs else (recipe.minutes or 1) * _STEPS_A_MINUTE
-        )
+        steps = run_px(recipe, plan.epoch_crops, plan.crop_px) / (plan.batch * plan.crop_px**2)
         self._photos_per_step = float(np.clip(len(samples) / steps, easy, np.inf if recipe.epochs else _HURRY * easy))
         self.seen: set[int] = set()
         """The positions of the photos that have been held."""

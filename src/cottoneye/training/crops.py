@@ -19,6 +19,9 @@ from cottoneye.training.recipe import Recipe
 _MIN_VISIBLE = 0.35
 _MAX_PASTED = 24
 _FLIPS_AND_TURNS = [np.diag(signs)[::order] for signs in itertools.product((1, -1), repeat=2) for order in (1, -1)]
+_UPRIGHT = [np.diag((1, 1)), np.diag((-1, 1))]
+_ALWAYS_TURNED = 0.05
+_VIEWS_TO_OVERFIT = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,28 +55,44 @@ class _Pool:
 
 
 class Crops:
-    """Makes each step's batch from the seed and the step alone."""
+    """Makes each step's batch from the seed and the progress alone."""
 
     def __init__(self, cache: PhotoCache, plan: Plan, recipe: Recipe, rank: int = 0) -> None:
         self._cache, self._plan, self._recipe, self._rank = cache, plan, recipe, rank
         self._pool = _Pool([], [])
 
-    def batch(self, step: int) -> Batch:
+    def batch(self, step: int, done: float) -> Batch:
+        """`done` is the share of the budget that the steps before this one took."""
         photos = self._cache.at(step)
         if photos is not self._pool.photos:
             self._pool = _Pool(photos, cut_out(photos) if self._recipe.paste else [])
         rng = np.random.default_rng([self._recipe.seed, self._rank, step])
-        images, labels = zip(*(self._crop(rng) for _ in range(self._plan.batch)), strict=True)
+        turned = self._turned_share(step / done - step if done else 0)
+        images, labels = zip(*(self._crop(turned, rng) for _ in range(self._plan.batch)), strict=True)
         return Batch(np.stack(images), list(labels))
 
-    def _crop(self, rng: np.random.Generator) -> tuple[np.ndarray, Detections]:
+    def _turned_share(self, steps_left: float) -> float:
+        """Seeds on a tray have no up. A field has, in its light and in how things hang, and turning hides that cue.
+
+        So it is used only as far as the objects will yet be seen so often that they would be learned by heart.
+        """
+        if self._recipe.turn is not None:
+            return self._recipe.turn
+        if self._pool.cutouts:
+            return 1
+        views = steps_left * self._plan.batch * self._plan.windows**2 / max(len(self._pool.owners), 1)
+        return max(views / (views + _VIEWS_TO_OVERFIT), _ALWAYS_TURNED)
+
+    def _crop(self, turned: float, rng: np.random.Generator) -> tuple[np.ndarray, Detections]:
         side, pool = self._plan.crop_px, self._pool
         windows = self._plan.windows if rng.random() < self._recipe.mosaic else 1
         cuts = np.tile(np.linspace(0, side, windows + 1), (2, 1))
         cuts[:, 1:-1] += rng.uniform(-0.2, 0.2, (2, windows - 1)) * side / windows
         image, parts = np.empty((side, side, 3), np.uint8), []
         for (top, bottom), (left, right) in itertools.product(*map(itertools.pairwise, cuts.astype(int).tolist())):
-            image[top:bottom, left:right], labels = self._window(right - left, bottom - top, rng)
+            turns = _FLIPS_AND_TURNS if rng.random() < turned else _UPRIGHT
+            turn = turns[rng.integers(len(turns))]
+            image[top:bottom, left:right], labels = self._window(right - left, bottom - top, turn, rng)
             labels.xyxy += np.array([left, top, left, top], np.float32)
             parts.append(labels)
         labels = Detections.join(parts)
@@ -86,11 +105,12 @@ class Crops:
     def _zooms(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return (1 + self._recipe.zoom) ** rng.uniform(-1, 1, count)
 
-    def _window(self, width: int, height: int, rng: np.random.Generator) -> tuple[np.ndarray, Detections]:
+    def _window(
+        self, width: int, height: int, turn: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, Detections]:
         pool = self._pool
         # Some windows keep their pixels exactly, since zooming blurs and photos in use are sharp.
         zoom = 1.0 if rng.random() < 0.25 else self._zooms(1, rng)[0]
-        turn = _FLIPS_AND_TURNS[rng.integers(8)]
         half = np.array([width, height]) / 2
         reach = np.abs(turn.T) @ half / zoom
         if pool.object_odds is not None and rng.random() < self._recipe.near_objects:

@@ -26,15 +26,15 @@ _WORK_PER_LOOK = 25  # For more than the fewest, training must get this many sec
 _AHEAD = 4
 
 
-def _batches(crops: Crops, first: int, ahead: bool) -> Iterator[Batch]:
+def _batches(crops: Crops, state: State, ahead: bool) -> Iterator[Batch]:
     """Batches in order. For a GPU they are made while it works; a CPU has no core to spare for that."""
-    steps = itertools.count(first)
+    steps = ((step, state.done) for step in itertools.count(state.step))
     if not ahead:
-        yield from map(crops.batch, steps)
+        yield from itertools.starmap(crops.batch, steps)
     with ThreadPoolExecutor(1) as pool:
-        queue = deque(pool.submit(crops.batch, next(steps)) for _ in range(_AHEAD))
+        queue = deque(pool.submit(crops.batch, *next(steps)) for _ in range(_AHEAD))
         for step in steps:
-            queue.append(pool.submit(crops.batch, step))
+            queue.append(pool.submit(crops.batch, *step))
             yield queue.popleft().result()
 
 
@@ -74,7 +74,7 @@ def run_loop(
         state.curves.append(row)
         losses.clear()
 
-    batches = _batches(crops, state.step, ahead=hardware.device.type != "cpu")
+    batches = _batches(crops, state, ahead=hardware.device.type != "cpu")
     save()
     try:
         while state.done < 1:

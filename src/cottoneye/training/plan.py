@@ -19,6 +19,8 @@ _SMALL_OBJECT_PX, _LARGE_OBJECT_PX = 10, 224
 _CROP_PX = 256
 _SURROUNDINGS_PX = 64
 _BATCH_PX = 8 * 256**2
+_SHORT_RUN_STEPS = 1400
+_PX_A_MINUTE = 700 * _BATCH_PX  # A slow guess. Nothing here can follow the clock, or a resumed run would differ.
 _OBJECTS_PER_CROP = 16
 
 
@@ -51,13 +53,20 @@ class Plan:
         crop_px = recipe.crop_px or min(max(_CROP_PX, window_px), max(long_side * scale, 96))
         crop_px = whole_strides(max(min(crop_px, recipe.image_px or crop_px), 64))
         windows = 2 if recipe.image_px else max(round(crop_px / window_px), 1)
-        batch = recipe.batch or max(round(_BATCH_PX / crop_px**2), 4)
         epoch_crops = max(len(samples), sum(map(len, sizes)) // _OBJECTS_PER_CROP)
+        # A short run needs many steps. A long one has enough, and larger batches spend less time in the optimiser.
+        growth = np.clip(math.sqrt(run_px(recipe, epoch_crops, crop_px) / _BATCH_PX / _SHORT_RUN_STEPS), 1, 3)
+        batch = recipe.batch or max(2 * round(growth * _BATCH_PX / crop_px**2 / 2), 4)
         return cls(photo_px, object_px, scale, crop_px, windows, batch, epoch_crops)
 
     def scale_of(self, sample: Sample) -> float:
         """What one labelled photo is resized by."""
         return self.scale * _to_usual_photo(sample, self.photo_px[1], self.object_px[1])
+
+
+def run_px(recipe: Recipe, epoch_crops: int, crop_px: int) -> float:
+    """About how many pixels a run will learn from."""
+    return recipe.epochs * epoch_crops * crop_px**2 if recipe.epochs else (recipe.minutes or 1) * _PX_A_MINUTE
 
 
 def _percentiles(values: Sequence[float] | np.ndarray) -> list[float]:

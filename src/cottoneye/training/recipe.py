@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cottoneye.core.errors import InputError
+from cottoneye.core.errors import InputError, UsageError
 from cottoneye.networks.network import NetworkSpec
 from cottoneye.networks.parts import Spec
 from cottoneye.networks.specs import find_spec
@@ -12,6 +12,7 @@ from cottoneye.training.box_losses import BOX_LOSSES
 from cottoneye.training.optimisers import OPTIMISERS
 
 DEFAULT_MINUTES = 5.0
+_SHARES = ("mosaic", "paste", "near_objects", "turn", "zoom", "brightness", "colour", "noise", "salt_and_pepper")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Recipe(Spec):
     """Share of them that get more objects pasted in. It applies where objects lie apart on a plain ground."""
     near_objects: float = 0.75
     """Share of the windows that are cut round an object. The others show what the background holds."""
+    turn: float | None = None
+    """Share of the windows that may be turned by quarters. The others are at most mirrored left to right."""
     zoom: float = 0.3
     brightness: float = 0.3
     colour: float = 0.15
@@ -49,13 +52,13 @@ class Recipe(Spec):
         for name in ("minutes", "epochs", "learning_rate", "batch", "image_px", "crop_px"):
             if getattr(self, name) is not None and not 0 < getattr(self, name) < math.inf:
                 raise InputError(f"{name} must be above 0, not {getattr(self, name)}")
-        for name in ("mosaic", "paste", "near_objects", "zoom", "brightness", "colour", "noise", "salt_and_pepper"):
-            if not 0 <= getattr(self, name) <= 1:
+        for name in _SHARES:
+            if getattr(self, name) is not None and not 0 <= getattr(self, name) <= 1:
                 raise InputError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
         if self.seed < 0:
             raise InputError(f"seed must be 0 or more, not {self.seed}")
         if self.minutes and self.epochs:
-            raise InputError("give minutes or epochs, not both")
+            raise UsageError("give minutes or epochs, not both")
 
     @property
     def network(self) -> NetworkSpec:

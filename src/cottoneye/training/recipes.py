@@ -7,7 +7,7 @@ from cottoneye.training.recipe import Recipe
 
 # Whole photos and SGD. The bud paper gives no rate or length, so it takes the seed paper's.
 _PUBLISHED = Recipe(
-    epochs=200, optimiser="sgd", learning_rate=0.01, image_px=640, crop_px=640, paste=0.0, near_objects=0.0
+    epochs=200, optimiser="sgd", learning_rate=0.01, image_px=640, crop_px=640, paste=0.0, near_objects=0.0, turn=1.0
 )
 RECIPES = {
     "default": Recipe(),

@@ -13,7 +13,7 @@ import torch
 
 from cottoneye.core import boxes
 from cottoneye.core.card import Card
-from cottoneye.core.errors import InputError
+from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath, output_folder
 from cottoneye.core.progress import Progress, silent
 from cottoneye.data.dataset import Dataset, Sample
@@ -75,7 +75,7 @@ def train(
     """
     began = time.monotonic()
     if resume and out is None:
-        raise InputError("--resume needs the run's folder as --out")
+        raise UsageError("--resume needs the run's folder as --out")
     folder = output_folder(out, "train", _RESULTS, overwrite or resume)
     source = folder if resume else start_from
     earlier, tensors = State.load(Path(source)) if source else (None, {})
@@ -163,7 +163,7 @@ def _fit(
     run_loop(state, learner, crops, validation, folder, began, progress)
     if from_the_start and len(cache.seen) < 0.9 * len(parts.train):
         log.warning("There was time to read only %d of the photos. Train for longer to use them all.", len(cache.seen))
-    calibration = np.concatenate([crops.batch(state.step + extra).images for extra in range(_CALIBRATION_BATCHES)])
+    calibration = np.concatenate([crops.batch(state.step + extra, 1).images for extra in range(_CALIBRATION_BATCHES)])
     return replace(card, training=_summary(state, learner.network, len(parts.train))), calibration
 
 
