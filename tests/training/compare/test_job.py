@@ -78,12 +78,22 @@ def test_a_model_file_joins_and_no_finished_run_is_trained_again(dataset, finish
     assert [(each.score, each.over_seeds) for each in result.differences] == [("map50", None), ("map50_95", None)]
 
 
+def relabelled(dataset):
+    return replace(dataset, samples=[replace(one, labels=one.labels[1:]) for one in dataset.samples])
+
+
 def test_other_settings_or_labels_or_a_smaller_report_need_overwrite(dataset, finished):
     out = finished[0].folder
-    relabelled = replace(dataset, samples=[replace(one, labels=one.labels[1:]) for one in dataset.samples])
-    for data, changes in ((dataset, {"epochs": 3}), (relabelled, {}), (dataset, {"seeds": 1})):
+    for data, changes in ((dataset, {"epochs": 3}), (relabelled(dataset), {}), (dataset, {"seeds": 1})):
         with pytest.raises(InputError, match="--overwrite"):
             compare(data, [TINY], out=out, progress=never_training, **SETTINGS | changes)
+
+
+def test_a_report_on_model_files_is_not_replaced_by_one_on_other_labels(dataset, finished, tmp_path):
+    model = finished[0].folder / "tiny+ciou" / "seed-0" / "model.onnx"
+    compare(dataset, [model], out=tmp_path)
+    with pytest.raises(InputError, match="earlier result"):
+        compare(relabelled(dataset), [model], out=tmp_path)
 
 
 def test_a_model_is_never_scored_on_its_training_photos(dataset, finished, tmp_path):

@@ -56,8 +56,6 @@ def compare(
     recipes = {name: entry for name, entry in entries.items() if isinstance(entry, Recipe)}
     given = {name: Detector(entry) for name, entry in entries.items() if isinstance(entry, Path)}
     folder = output_folder(out, "compare", ())
-    if not overwrite:
-        _refuse_loss(folder, entries, seeds)
     # Seed by seed, so that a comparison that is cut short can report with fewer.
     jobs = {
         _run_folder(folder, name, seed): replace(own, seed=seed)
@@ -69,6 +67,9 @@ def compare(
 
     dataset = data if isinstance(data, Dataset) else load_dataset(data)
     parts = training_parts(dataset, progress=progress)
+    val_hash = hash_labels(dataset.classes, parts.val)
+    if not overwrite:
+        _refuse_loss(folder, entries, seeds, val_hash)
     bench = Bench(_fair_photos(dataset, parts.val, given.values(), progress), dataset.classes, progress)
     _train_all(dataset, hash_labels(dataset.classes, parts.train), jobs, device, overwrite, progress)
 
@@ -78,7 +79,7 @@ def compare(
         folders = (_run_folder(folder, name, seed) for seed in range(seeds))
         runs[name] = [bench.given(given[name])] if name in given else list(map(bench.trained, folders))
     result = summarise(folder, bench, seeds if recipes else 1, runs)
-    write_json(folder / _RESULTS, result.to_json())
+    write_json(folder / _RESULTS, result.to_json() | {"val_hash": val_hash})
     write_tables(result, bench)
     along = "epoch" if all(own.epochs for own in recipes.values()) else "minutes"
     write_report(result, bench, dataset.root.name, entries, write_pictures(folder, bench, runs, along))
@@ -89,8 +90,8 @@ def _run_folder(folder: Path, row: str, seed: int) -> Path:
     return folder / re.sub(r"[^\w+-]", "_", row) / f"seed-{seed}"
 
 
-def _refuse_loss(folder: Path, rows: Collection[str], seeds: int) -> None:
-    """A report may be replaced unasked only by one that has all its rows and seeds."""
+def _refuse_loss(folder: Path, rows: Collection[str], seeds: int, val_hash: str) -> None:
+    """A report may be replaced unasked only by one on the same labels that has all its rows and seeds."""
     if not (path := folder / _RESULTS).exists():
         refuse_overwrite((folder / name for name in (REPORT, ROWS_TABLE, DIFFERENCES_TABLE, *PICTURES)), False)
         return
@@ -98,7 +99,8 @@ def _refuse_loss(folder: Path, rows: Collection[str], seeds: int) -> None:
         earlier = json.loads(read_text(path, 50))
         if earlier["format_version"] > FORMAT_VERSION:
             raise InputError("the comparison has a newer format version than this cottoneye. Upgrade it", path)
-        refuse_overwrite([path], earlier["seeds"] <= seeds and set(earlier["rows"]) <= set(rows))
+        covered = earlier["seeds"] <= seeds and set(earlier["rows"]) <= set(rows)
+        refuse_overwrite([path], covered and earlier.get("val_hash") == val_hash)
     except (json.JSONDecodeError, KeyError, TypeError) as error:
         raise InputError(f"the file is damaged ({error}). Pass --overwrite to write it again", path) from error
 
