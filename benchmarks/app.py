@@ -22,9 +22,9 @@ from cottoneye import read_video
 from cottoneye.app.main import open_window
 from cottoneye.app.memory import Memory
 from cottoneye.app.tasks import Lane
-from cottoneye.jobs.demo import MODEL_PATH
 from cottoneye.media.images import write_image
 from cottoneye.media.recording import VideoWriter
+from cottoneye.models import COTTON_MODEL, ROW_MODEL
 from cottoneye.simulate.cotton import GRADES, draw_cotton_tray
 from cottoneye.simulate.row import draw_row
 from cottoneye.simulate.scene import Camera
@@ -96,7 +96,7 @@ def video(window, work):
         for number in range(FRAMES):
             writer.write(scene.picture((number * 833 / FPS, 0, 0), 833))
     with watching("opening a model and a 720p video"):
-        window.open_files([MODEL_PATH.with_name("drawn-row.onnx"), writer.path])
+        window.open_files([ROW_MODEL, writer.path])
         settle(window)
     painted = Painted(page)
     for save in (False, True):
@@ -128,7 +128,7 @@ def review(window, work):
     page, grid = window.grade, window.grade.review.grid
     with watching("grading and showing a lot"):
         window.go("grade")
-        page.open_files([MODEL_PATH, work / "lot"])
+        page.open_files([COTTON_MODEL, work / "lot"])
         settle(window)
         page.form.limit.set_percent(10)
         page.grade()

@@ -7,7 +7,6 @@ is slowest on seeds that it is unsure of, as it looks at those four times.
 """
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
 
@@ -15,9 +14,9 @@ import numpy as np
 from timing import COTTONEYE, median_ms, run_process
 
 from cottoneye import Detector, teach
-from cottoneye.jobs.demo import MODEL_PATH
 from cottoneye.jobs.grade import grade_photos
 from cottoneye.media.images import write_image
+from cottoneye.models import COTTON_MODEL
 from cottoneye.seeds.verdict import assess
 from cottoneye.simulate.cotton import GRADES, draw_cotton_tray
 
@@ -35,10 +34,7 @@ def measure(photo: Path, model: Path, out: Path) -> str:
     lot = grade_photos(photo, detector, limit_percent=10)
     warm_s = median_ms(lambda: grade_photos(photo, detector), repeats=3, warm_up=0) / 1000
     command = [COTTONEYE, "grade", photo, "--model", model.absolute(), "--out", out, "--overwrite"]
-    # A process starts with its parent's peak memory, so a small one stands between this one and the command.
-    relay = "import sys, timing; print(*timing.run_process(sys.argv[1:])[:2])"
-    printed = run_process([sys.executable, "-c", relay, *command], cwd=Path(__file__).parent)[2]
-    command_s, peak_mb = map(float, printed.split())
+    command_s, peak_mb, _ = run_process(command)
     verdict_ms = median_ms(lambda: assess(lot), 20, 2)
     return (
         f"{len(lot.seeds):,} found, {np.mean(lot.seeds['grade'] > 0):.1%} called damaged; file to grades "
@@ -51,7 +47,7 @@ def main() -> None:
     parser.add_argument("--model", type=Path, nargs="+")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        models = parser.parse_args().model or [taught_model(folder / "sorted"), MODEL_PATH]
+        models = parser.parse_args().model or [taught_model(folder / "sorted"), COTTON_MODEL]
         for name, (size_px, seeds) in PHOTOS.items():
             counts = [seeds * percent // 100 for percent in (90, 6, 4)]
             write_image(folder / "lot.jpg", draw_cotton_tray(counts, size_px=size_px)[0])

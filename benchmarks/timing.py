@@ -1,6 +1,6 @@
-"""Stopwatches that the benchmarks share."""
+"""Stopwatches that the benchmarks share. They need Linux or macOS."""
 
-import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -22,15 +22,23 @@ def median_ms(call, repeats=200, warm_up=20):
 
 def run_process(command, **options):
     """Run a command to its end. Returns its time in seconds, its peak memory in MB, and its standard output."""
-    start = time.perf_counter()
-    with subprocess.Popen([str(part) for part in command], stdout=subprocess.PIPE, text=True, **options) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {' '.join(map(str, command))}")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024), output
+    # A process starts with its parent's peak memory, so this small file stands between the benchmark and the command.
+    command = [str(part) for part in command]
+    process = subprocess.run([sys.executable, __file__, *command], stdout=subprocess.PIPE, text=True, **options)
+    if process.returncode:
+        raise SystemExit(f"failed: {' '.join(command)}")
+    output, _, figures = process.stdout.rstrip().rpartition("\n")
+    return *map(float, figures.split()), output
 
 
 def median_process_s(command, repeats=5, **options):
     """The median time of a fresh process, in seconds."""
     return statistics.median(run_process(command, **options)[0] for _ in range(repeats))
+
+
+if __name__ == "__main__":
+    start = time.perf_counter()
+    code = subprocess.call(sys.argv[1:])
+    peak_bytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(f"\n{time.perf_counter() - start} {peak_bytes / 1e6}")
+    sys.exit(code)

@@ -20,10 +20,10 @@ import peers
 from timing import COTTONEYE, run_process
 
 from cottoneye import Detector, read_video, track
-from cottoneye.jobs.replay import ROW_MODEL
 from cottoneye.machine.rig import EXAMPLES, load_rig
 from cottoneye.media.recording import VideoWriter
 from cottoneye.media.video import Frame, LiveVideo, VideoFile
+from cottoneye.models import ROW_MODEL
 from cottoneye.simulate.row import draw_row
 from cottoneye.simulate.scene import Camera
 

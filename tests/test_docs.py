@@ -14,10 +14,9 @@ import numpy as np
 import pytest
 
 from cottoneye.cli.main import program
-from cottoneye.jobs.demo import MODEL_PATH
-from cottoneye.jobs.replay import ROW_MODEL
 from cottoneye.media.images import write_image
 from cottoneye.media.recording import VideoWriter
+from cottoneye.models import COTTON_MODEL, ROW_MODEL
 from cottoneye.seeds import backbone as backbone_module
 from cottoneye.simulate.cotton import draw_cotton_tray
 from cottoneye.training.recipe import Recipe
@@ -40,7 +39,7 @@ def commands(text):
 def examples(drawn_set, tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
     shutil.copytree(drawn_set.root, folder / "my-set")
-    shutil.copy(MODEL_PATH, folder / "seeds.onnx")
+    shutil.copy(COTTON_MODEL, folder / "seeds.onnx")
     shutil.copy(ROW_MODEL, folder / "buds.onnx")
     trays = {"sorted/sound": (9, 0, 0), "sorted/cracked": (0, 9, 0), "sorted/broken": (0, 0, 9), "lot-17": (9, 2, 2)}
     for kind, (name, counts) in enumerate(trays.items()):

@@ -9,7 +9,7 @@ import numpy as np
 
 import cottoneye
 from cottoneye.core.files import write_bytes
-from cottoneye.jobs.demo import MODEL_PATH
+from cottoneye.models import COTTON_MODEL
 from cottoneye.simulate.cotton import COATS, GRADES, draw_cotton_tray
 from cottoneye.simulate.grounds import belt
 from cottoneye.simulate.sets import Picture, write_dataset
@@ -35,8 +35,8 @@ def trays(count: int, seed: int) -> Iterator[Picture]:
 
 def build(work: Path) -> None:
     drawn = write_dataset(work / "drawn cotton seed", GRADES, {"train": trays(160, 0), "val": trays(50, 1)})
-    trained = cottoneye.train(drawn, out=work / "run", epochs=16, paste=0, drawn=True, sound=GRADES[0])
-    write_bytes(MODEL_PATH, trained.model.read_bytes())
+    trained = cottoneye.train(drawn, out=work / "run", epochs=16, paste=0, turn=1, drawn=True, sound=GRADES[0])
+    write_bytes(COTTON_MODEL, trained.model.read_bytes())
 
 
 if __name__ == "__main__":

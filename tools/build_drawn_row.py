@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cottoneye
 from cottoneye.core.files import write_bytes
-from cottoneye.jobs.replay import ROW_MODEL
+from cottoneye.models import ROW_MODEL
 from cottoneye.simulate.row import CLASSES, draw_row_photos
 from cottoneye.simulate.sets import write_dataset
 
@@ -14,7 +14,9 @@ from cottoneye.simulate.sets import write_dataset
 def build(work: Path) -> None:
     photos = {"train": draw_row_photos(800, seed=0), "val": draw_row_photos(100, seed=1)}
     drawn = write_dataset(work / "drawn cotton rows", CLASSES, photos)
-    trained = cottoneye.train(drawn, out=work / "run", epochs=45, image_px=640, crop_px=160, paste=0, drawn=True)
+    trained = cottoneye.train(
+        drawn, out=work / "run", epochs=45, image_px=640, crop_px=160, paste=0, turn=1, drawn=True
+    )
     write_bytes(ROW_MODEL, trained.model.read_bytes())
 
 

@@ -17,9 +17,9 @@ from cottoneye.core import boxes
 from cottoneye.core.files import write_bytes
 from cottoneye.data.dataset import Dataset
 from cottoneye.media.images import resize
+from cottoneye.models import FINDER_MODEL
 from cottoneye.networks.network import NetworkSpec
 from cottoneye.networks.plain import AnchorFreeHead, PlainBackbone, TopDownNeck
-from cottoneye.runtime.finder import FINDER_PATH
 from cottoneye.runtime.tiling import BLANK
 from cottoneye.simulate.grounds import GROUNDS
 from cottoneye.simulate.kinds import KINDS
@@ -36,6 +36,7 @@ RECIPE = Recipe(
     # Touching seeds are told apart at stride 8, so that level gets more of the work than in the plain network.
     arch=NetworkSpec("finder", PlainBackbone((32, 64, 96, 128), (1, 3, 3, 1)), TopDownNeck(64), AnchorFreeHead()),
     epochs=8,
+    turn=1.0,
     image_px=SIDE_PX,
     crop_px=192,
     batch=16,
@@ -180,7 +181,7 @@ def install(trained: Trained) -> None:
         confusion=None,
         scores={},
     )
-    write_bytes(FINDER_PATH, card.model_file(onnx.load(trained.model)))
+    write_bytes(FINDER_MODEL, card.model_file(onnx.load(trained.model)))
 
 
 if __name__ == "__main__":

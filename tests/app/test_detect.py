@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QApplication
 
 from cottoneye import Detector, read_video
 from cottoneye.jobs import viewing
-from cottoneye.jobs.demo import MODEL_PATH
 from cottoneye.media.recording import VideoWriter
 from cottoneye.media.video import Frame, LiveVideo
+from cottoneye.models import COTTON_MODEL
 from cottoneye.simulate.cotton import draw_cotton_tray
 
 FRAMES, SEEDS = 24, 12
@@ -35,7 +35,7 @@ def video(scene, tmp_path_factory):
 @pytest.fixture
 def page(window, drop):
     window.go("detect")
-    drop(window.detect, MODEL_PATH)
+    drop(window.detect, COTTON_MODEL)
     return window.detect
 
 
@@ -68,7 +68,7 @@ def test_the_threshold_gives_what_the_detector_would(window, page, trays, drop, 
     percent = round(100 * np.median(page.shown.found.confidence))
     page.transport.threshold.setValue(percent)
     settle(window)
-    assert 0 < len(page.right.marks.xyxy) == len(Detector(MODEL_PATH, percent / 100)(trays / "0.jpg")) < 40
+    assert 0 < len(page.right.marks.xyxy) == len(Detector(COTTON_MODEL, percent / 100)(trays / "0.jpg")) < 40
 
 
 def test_both_pictures_zoom_about_the_pointer(page, trays, drop):
@@ -147,4 +147,4 @@ def test_a_bad_file_gets_a_message_and_the_model_stays(window, page, drop, tmp_p
     (tmp_path / name).write_text("not what its name says")
     drop(page, tmp_path / name)
     assert message in window.banner.detail.text()
-    assert page.picker.detector.path == MODEL_PATH
+    assert page.picker.detector.path == COTTON_MODEL

@@ -7,15 +7,15 @@ from PySide6.QtCore import QLockFile, QPointF, Qt
 from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
 
 from cottoneye.core import boxes
-from cottoneye.jobs.demo import MODEL_PATH
 from cottoneye.jobs.grade import grade_photos
+from cottoneye.models import COTTON_MODEL
 from cottoneye.seeds.record import Lot
 from cottoneye.seeds.verdict import assess
 
 
 @pytest.fixture(scope="module")
 def graded(trays):
-    return grade_photos(trays, MODEL_PATH, limit_percent=40)
+    return grade_photos(trays, COTTON_MODEL, limit_percent=40)
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def click_photo(qtbot, view, point):
 def test_a_lot_goes_from_dropped_photos_to_its_report(qtbot, window, trays, drop, settle, choose_folder, tmp_path):
     window.go("grade")
     form, review = window.grade.form, window.grade.review
-    drop(window.grade, trays, MODEL_PATH)
+    drop(window.grade, trays, COTTON_MODEL)
     assert form.picker.warning.isVisible()
     qtbot.keyClicks(form.name, "<b>A/7</b>")
     qtbot.keyClicks(form.limit, "40,5")
@@ -134,7 +134,7 @@ def test_a_lot_that_is_open_in_another_window_is_refused(window, record, settle)
 
 def test_seeds_whose_photos_are_gone_cannot_be_confirmed_by_the_page(qtbot, window, trays, settle, tmp_path):
     photo = shutil.copy(trays / "0.jpg", tmp_path / "tray.jpg")
-    grade_photos(photo, MODEL_PATH).save(tmp_path / "lot.json")
+    grade_photos(photo, COTTON_MODEL).save(tmp_path / "lot.json")
     photo.unlink()
     window.open_files([tmp_path / "lot.json"])
     settle(window)

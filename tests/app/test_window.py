@@ -73,11 +73,12 @@ def test_it_starts_without_streams_or_pytorch(tmp_path):
 import sys
 from PySide6.QtCore import QSettings, QTimer
 from cottoneye.app.window import Window
-from cottoneye.cli.main import main
+from cottoneye.cli.main import windowed
 QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, sys.argv[1])
 Window.showEvent = lambda window, event: QTimer.singleShot(0, window.close)
 sys.stdout = sys.stderr = None
-code = main(["app"])
+sys.argv[1:] = []
+code = windowed()
 sys.stderr.write("streams are there")
 sys.exit(code or "torch" in sys.modules)
 """

@@ -38,7 +38,8 @@ def test_a_result_that_another_program_holds_open_is_named(cli, monkeypatch):
 def test_a_missing_extra_names_its_install_command():
     program = "import sys; sys.modules['torch'] = None; from cottoneye.cli.main import main; sys.exit(main(['archs']))"
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert ended.returncode == 1 and 'pip install ".[train]"' in ended.stderr and "Traceback" not in ended.stderr
+    assert ended.returncode == 1 and 'pip install "cottoneye[train]"' in ended.stderr
+    assert "Traceback" not in ended.stderr
 
 
 def test_every_public_name_loads():

@@ -40,7 +40,8 @@ def test_neither_earlier_results_nor_inputs_are_overwritten(cli, trained, photos
 
 def test_a_cancelled_job_keeps_what_it_had(trained, photos, tmp_path):
     def cancel(stage, done, total):
-        raise KeyboardInterrupt
+        if done:
+            raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         detect(photos, trained.model, out=tmp_path / "out", progress=cancel)

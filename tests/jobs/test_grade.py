@@ -7,9 +7,9 @@ import pytest
 
 from cottoneye import Detector, InputError, demo, grade, read_image
 from cottoneye.jobs import grade as grade_job
-from cottoneye.jobs.demo import MODEL_PATH
 from cottoneye.jobs.grade import grade_photos
 from cottoneye.media.images import resize, write_image
+from cottoneye.models import COTTON_MODEL
 from cottoneye.seeds.record import Lot
 from cottoneye.seeds.verdict import assess
 from cottoneye.simulate.cotton import draw_cotton_tray
@@ -50,20 +50,20 @@ def test_the_demo_command_prints_the_truth(cli):
 def test_the_same_photo_twice_is_counted_once(cli, tray, tmp_path):
     shutil.copy(tray, "copy.jpg")
     write_image(tmp_path / "turned.jpg", np.rot90(resize(read_image(tray), 0.8)))
-    result = cli("grade", tray, "copy.jpg", "turned.jpg", "--model", MODEL_PATH, "--json").json
+    result = cli("grade", tray, "copy.jpg", "turned.jpg", "--model", COTTON_MODEL, "--json").json
     assert (result["verdict"], result["seeds"]) == (None, 100)
     assert [photo["copy_of"] for photo in result["photos"]] == [None, str(tray), str(tray)]
     assert "copies" in [note["code"] for note in result["warnings"]]
 
 
 def test_the_very_same_path_twice_is_flagged_too(tray):
-    result = assess(grade_photos([tray, tray], MODEL_PATH))
+    result = assess(grade_photos([tray, tray], COTTON_MODEL))
     assert (result.seeds, result.warnings[-1].key) == (100, "copies")
 
 
 def test_an_unreadable_photo_stops_the_lot(cli, tray, tmp_path):
     (tmp_path / "cut.jpg").write_bytes(tray.read_bytes()[:20_000])
-    result = cli("grade", tray, "cut.jpg", "--model", MODEL_PATH, "--limit", 50, "--out", "out")
+    result = cli("grade", tray, "cut.jpg", "--model", COTTON_MODEL, "--limit", 50, "--out", "out")
     assert (result.code, result.out) == (1, "")
     assert "cut.jpg" in result.err
     assert not (tmp_path / "out").exists()
@@ -71,11 +71,11 @@ def test_an_unreadable_photo_stops_the_lot(cli, tray, tmp_path):
 
 def test_an_empty_tray_is_withheld(tmp_path):
     write_image(tmp_path / "empty.png", np.full((480, 640, 3), 220, np.uint8))
-    assert grade(tmp_path / "empty.png", MODEL_PATH, limit_percent=5, out=tmp_path).verdict == "withheld"
+    assert grade(tmp_path / "empty.png", COTTON_MODEL, limit_percent=5, out=tmp_path).verdict == "withheld"
 
 
 def test_another_threshold_than_the_card_s_has_no_known_mistakes(tray):
-    assert assess(grade_photos(tray, Detector(MODEL_PATH, confidence=0.93), limit_percent=50)).verdict == "withheld"
+    assert assess(grade_photos(tray, Detector(COTTON_MODEL, confidence=0.93), limit_percent=50)).verdict == "withheld"
 
 
 def test_a_reviewed_record_gives_a_new_report(cli, drawn, tmp_path):
@@ -90,7 +90,7 @@ def test_a_reviewed_record_gives_a_new_report(cli, drawn, tmp_path):
 
 
 def test_no_model_or_an_impossible_limit_is_bad_usage(cli, tray):
-    assert cli("grade", tray).code == cli("grade", tray, "--model", MODEL_PATH, "--limit", 150).code == 2
+    assert cli("grade", tray).code == cli("grade", tray, "--model", COTTON_MODEL, "--limit", 150).code == 2
 
 
 @pytest.mark.parametrize(
@@ -99,12 +99,12 @@ def test_no_model_or_an_impossible_limit_is_bad_usage(cli, tray):
 )
 def test_bad_options_are_named(tray, tmp_path, options, message):
     with pytest.raises(InputError, match=message):
-        grade(tray, MODEL_PATH, out=tmp_path, **options)
+        grade(tray, COTTON_MODEL, out=tmp_path, **options)
 
 
 def test_an_earlier_result_is_kept(drawn, tray):
     with pytest.raises(InputError, match="--overwrite"):
-        grade(tray, MODEL_PATH, out=drawn.graded.folder)
+        grade(tray, COTTON_MODEL, out=drawn.graded.folder)
 
 
 def test_a_photo_that_passes_for_a_copy_counts_once_if_its_grade_differs(tmp_path, monkeypatch):
@@ -113,11 +113,11 @@ def test_a_photo_that_passes_for_a_copy_counts_once_if_its_grade_differs(tmp_pat
     shutil.copy(tmp_path / "b.png", tmp_path / "c.png")
     survey = grade_job.survey
     monkeypatch.setattr(grade_job, "survey", lambda *given: (survey(*given)[0], {1: 0, 2: 0}))
-    lot = grade_photos(tmp_path, MODEL_PATH)
+    lot = grade_photos(tmp_path, COTTON_MODEL)
     assert ([photo.copy_of for photo in lot.photos], len(lot.seeds)) == ([None, None, 1], 6)
 
 
 def test_a_lot_takes_the_name_of_the_folder_that_was_given(tmp_path, monkeypatch):
     write_image(tmp_path / "lot 17" / "scoop 1" / "tray.png", np.full((64, 64, 3), 220, np.uint8))
     monkeypatch.chdir(tmp_path / "lot 17" / "scoop 1")
-    assert [grade_photos(source, MODEL_PATH).name for source in ("..", "tray.png")] == ["lot 17", "tray"]
+    assert [grade_photos(source, COTTON_MODEL).name for source in ("..", "tray.png")] == ["lot 17", "tray"]

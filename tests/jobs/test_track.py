@@ -9,9 +9,10 @@ import pytest
 
 from cottoneye import InputError, read_video, track
 from cottoneye.jobs import demo_row
-from cottoneye.jobs.replay import ROW_MODEL, replay
+from cottoneye.jobs.replay import replay
 from cottoneye.machine.rig import EXAMPLES, load_rig
 from cottoneye.media.video import Frame, Video
+from cottoneye.models import ROW_MODEL
 
 VIDEOS = Path(__file__).parents[1] / "inputs" / "videos"
 

@@ -22,13 +22,13 @@ import numpy as np
 import pytest
 
 from cottoneye import Detections, Detector, InputError, read_video, track
-from cottoneye.jobs.replay import ROW_MODEL
 from cottoneye.machine.link import Link, checksum
 from cottoneye.machine.locate import Fix
 from cottoneye.machine.rig import EXAMPLES
 from cottoneye.machine.scheduler import Decision
 from cottoneye.machine.watchdog import LIMIT_S, Watchdog
 from cottoneye.media.recording import VideoWriter
+from cottoneye.models import ROW_MODEL
 
 MM_PER_S, PX_PER_MM, SPACING_PX = 800, 0.375, 100
 

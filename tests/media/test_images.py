@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from cottoneye import InputError, read_image
-from cottoneye.media.images import as_image, image_size, list_images, read_ahead, read_preview, resize, write_image
+from cottoneye.media.images import as_image, image_size, list_images, read_preview, resize, write_image
 
 IMAGES = Path(__file__).parents[1] / "inputs" / "images"
 REFERENCE = read_image(IMAGES / "reference.png")
@@ -88,15 +88,6 @@ def test_listing(tmp_path):
     for source, message in (("none", "no photos"), ("gone", "no such")):
         with pytest.raises(InputError, match=message):
             list_images(tmp_path / source)
-
-
-def test_reading_ahead_keeps_order_and_stays_close():
-    paths = [IMAGES / name for name in ("exif_1.jpg", "broken_empty.jpg", "grey8.png", "lzw.tif")]
-    assert [(path, type(got)) for path, got in read_ahead(paths)] == [
-        (path, InputError if "broken" in path.name else np.ndarray) for path in paths
-    ]
-    next(read_ahead(remaining := iter(paths)))
-    assert list(remaining) == paths[2:]
 
 
 @given(st.integers(1, 200), st.integers(1, 200), st.floats(0.01, 3))

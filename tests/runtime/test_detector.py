@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from PIL import Image
 
 from cottoneye import Detector, InputError, read_image
 from cottoneye.core import boxes
+from cottoneye.models import FINDER_MODEL
 from cottoneye.runtime import detector as detector_module
 
 
@@ -72,6 +74,24 @@ def test_threads_get_their_own_results(detector, drawn_set):
     with ThreadPoolExecutor(4) as pool:
         for found, image in zip(pool.map(detector, images), images, strict=True):
             np.testing.assert_allclose(found.xyxy, detector(image).xyxy, atol=0.5)
+
+
+FIRST_CALLS = """
+import sys, threading, numpy, cottoneye
+from concurrent.futures import ThreadPoolExecutor
+
+detectors, together = [cottoneye.Detector(sys.argv[1], scale=1) for _ in range(2)], threading.Barrier(4)
+for detector in detectors:
+    detector.engine._backend._compile(1, ())
+call = lambda detector: (together.wait(), detector(numpy.zeros((64, 64, 3), "uint8")))
+print(len(list(ThreadPoolExecutor(4).map(call, detectors * 2))))
+"""
+
+
+@pytest.mark.skipif(not find_spec("openvino"), reason="the deadlock is OpenVINO's")
+def test_threads_may_make_the_very_first_call_together():
+    for _ in range(5):  # It takes a fresh process, and an unguarded one hangs about one time in three.
+        assert int(subprocess.check_output([sys.executable, "-c", FIRST_CALLS, FINDER_MODEL], timeout=60)) == 4
 
 
 def test_running_a_model_needs_no_pytorch_and_turns_telemetry_off(trained, sample):

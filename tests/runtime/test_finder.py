@@ -6,7 +6,8 @@ import pytest
 
 from cottoneye.media.images import resize
 from cottoneye.metrics.matching import match
-from cottoneye.runtime.finder import FINDER_PATH, find_seeds
+from cottoneye.models import FINDER_MODEL
+from cottoneye.runtime.finder import find_seeds
 from cottoneye.simulate import clutter
 from cottoneye.simulate.cotton import draw_cotton_tray
 from cottoneye.simulate.grounds import GROUNDS, plain
@@ -18,7 +19,7 @@ def assert_finds_just(truth, image):
 
 
 def test_the_bundled_file_is_small():
-    assert FINDER_PATH.stat().st_size <= 1_500_000
+    assert FINDER_MODEL.stat().st_size <= 1_500_000
 
 
 @pytest.mark.parametrize("scale", [0.3, 0.6, 1, 3])

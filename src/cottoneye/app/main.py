@@ -1,7 +1,6 @@
-"""Starting the window, from ``cottoneye app`` or the windowed launcher."""
+"""Starting the window."""
 
 import gc
-import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -23,17 +22,14 @@ def open_window(memory: Memory) -> Window:
     return window
 
 
-def main(files: Sequence[Path] | None = None) -> int:
-    for name in ("stdout", "stderr"):  # A windowed program on Windows has neither, and libraries write to them.
-        if getattr(sys, name) is None:
-            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+def main(files: Sequence[Path]) -> int:
     application = QApplication(["cottoneye"])
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
     settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "cottoneye", "app")
     window = open_window(Memory(settings, Path(documents, "cottoneye")))
     sys.excepthook = lambda kind, error, trace: window.banner.fail("Something went wrong", error)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler never runs inside Qt's event loop.
-    window.open_files([Path(name) for name in sys.argv[1:]] if files is None else list(files))
+    window.open_files(list(files))
     code = application.exec()
     window.wait()
     return code

@@ -2,8 +2,10 @@
 
 import io
 import logging
+import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -67,3 +69,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:  # Its own text doubles each backslash of a path.
         print("error:", f"{error.filename}: {error.strerror}" if error.filename else error, file=sys.stderr)
         return 1
+
+
+def windowed() -> int:
+    """``cottoneye app`` for a desktop shortcut. On Windows that has no output streams, yet libraries write to them."""
+    nowhere = Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
+    sys.stdout, sys.stderr = sys.stdout or nowhere, sys.stderr or nowhere
+    return main(["app", *sys.argv[1:]])

@@ -1,5 +1,6 @@
 """The errors that users see as a message, without a traceback."""
 
+import sys
 from importlib.util import find_spec
 from os import PathLike
 
@@ -32,6 +33,7 @@ class MissingExtraError(CottoneyeError, ImportError):
 def require_extra(extra: str, module: str) -> None:
     """Name the install command if `module`, which comes with `extra`, is missing."""
     if find_spec(module) is None:
+        # Only this very Python's pip is sure to find cottoneye installed, and so to add just the extra's packages.
         raise MissingExtraError(
-            f"this needs the '{extra}' extra. In the cottoneye folder, run: pip install \".[{extra}]\""
+            f'this needs the {extra!r} extra. Run: {sys.executable} -m pip install "cottoneye[{extra}]"'
         )

@@ -35,19 +35,21 @@ def united(newer: str, older: str) -> str:
 
 def trained_on(fingerprints: str, samples: Sequence[Sample], progress: Progress = silent) -> list[bool]:
     """For each sample, whether it is one of the packed photos or a plain copy of one."""
+    prints = take_fingerprints(samples, progress)[0] if fingerprints else []
+    seen = {each.sample for each, known in zip(prints, recognised(fingerprints, prints), strict=True) if known}
+    return [sample in seen for sample in samples]
+
+
+def recognised(fingerprints: str, prints: Sequence[Fingerprint]) -> list[bool]:
+    """The same, for photos whose fingerprints are at hand."""
     digests, packed = _decode(fingerprints)
-    if not digests:
-        return [False] * len(samples)
     known = set(digests)
     bits = np.unpackbits(np.frombuffer(b"".join(packed), np.uint8))
     signs = bits.reshape(-1, WAVES * WAVES).astype(np.float32) * 2 - 1
-    prints, _ = take_fingerprints(samples, progress)
-    seen = {each.sample for each in prints if each.digest[:_DIGEST_BYTES] in known}
-    unknown = [each for each in prints if each.sample not in seen]
-    for start in range(0, len(unknown), 256):
-        block = unknown[start : start + 256]
-        seen.update(each.sample for each, same in zip(block, _look_the_same(block, signs), strict=True) if same)
-    return [sample in seen for sample in samples]
+    alike = (
+        same for start in range(0, len(prints), 256) for same in _look_the_same(prints[start : start + 256], signs)
+    )
+    return [bool(same) or each.digest[:_DIGEST_BYTES] in known for each, same in zip(prints, alike, strict=True)]
 
 
 def _look_the_same(prints: Sequence[Fingerprint], signs: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """`count`: how many seeds each photo shows, and how long and wide each is."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 
 from cottoneye.core import boxes
 from cottoneye.core.detections import Detections
-from cottoneye.core.errors import InputError
+from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import (
     StrPath,
     clear_pictures,
@@ -21,12 +20,11 @@ from cottoneye.core.files import (
     write_csv,
 )
 from cottoneye.core.progress import Progress, silent
-from cottoneye.media.images import list_images, read_ahead, write_image
+from cottoneye.media.images import list_images, write_image
 from cottoneye.runtime.finder import find_seeds
+from cottoneye.runtime.photos import each_photo
 from cottoneye.seeds.measure import measure, trace
 from cottoneye.seeds.numbering import draw_numbers, in_reading_order
-
-log = logging.getLogger(__name__)
 
 _COUNTS, _SEEDS, _NUMBERED = "counts.csv", "seeds.csv", "numbered"
 _MM_PER_INCH = 25.4
@@ -122,14 +120,14 @@ def count(
     clear_pictures(folder / _NUMBERED)
     mark_as_results(folder / _NUMBERED)
     result = Counted(folder, "mm" if mm_per_pixel else "px")
+    stems = unique_stems(paths)
+
+    def count_one(number: int, image: np.ndarray) -> CountedPhoto:
+        return _count_photo(paths[number], image, folder / _NUMBERED / f"{stems[number]}.jpg", mm_per_pixel or 1)
+
     try:
-        for done, ((path, image), stem) in enumerate(zip(read_ahead(paths), unique_stems(paths), strict=True), 1):
-            if isinstance(image, InputError):
-                result.errors.append(image)
-                log.error("skipped %s", image)
-            else:
-                result.photos.append(_count_photo(path, image, folder / _NUMBERED / f"{stem}.jpg", mm_per_pixel or 1))
-            progress("Counting", done, len(paths))
+        for _, photo in each_photo(paths, count_one, "Counting", progress, result.errors):
+            result.photos.append(photo)
     finally:
         if result.photos:
             result.write_tables()
@@ -147,7 +145,7 @@ def _count_photo(path: Path, image: np.ndarray, overlay: Path, unit_per_pixel: f
 
 def _mm_per_pixel(dpi: float | None, mm_per_pixel: float | None) -> float | None:
     if dpi is not None and mm_per_pixel is not None:
-        raise InputError("give --dpi or --mm-per-pixel, not both")
+        raise UsageError("give --dpi or --mm-per-pixel, not both")
     for option, value in (("--dpi", dpi), ("--mm-per-pixel", mm_per_pixel)):
         if value is not None and not 1e-6 < value < 1e6:
             raise InputError(f"{option} must be a number above 0, not {value:g}")

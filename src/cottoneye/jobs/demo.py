@@ -1,7 +1,6 @@
 """`demo`: the main job on a drawn lot, whose truth is known."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,10 @@ from cottoneye.core.files import StrPath, output_folder, write_csv
 from cottoneye.core.progress import Progress, silent
 from cottoneye.jobs.grade import RESULTS, Graded, grade
 from cottoneye.media.images import write_image
+from cottoneye.models import COTTON_MODEL
 from cottoneye.seeds.wording import Language
 from cottoneye.simulate.cotton import GRADES, draw_cotton_tray
 
-MODEL_PATH = Path(__file__).parents[1] / "models" / "drawn-cotton.onnx"
 TRAYS, SEEDS_PER_TRAY = 4, 100
 SHARES = (0.91, 0.055, 0.035)
 LIMIT_PERCENT = 15
@@ -56,7 +55,7 @@ def demo(
     name = "绘制的演示种子批" if language == "zh" else "Drawn demo lot"
     graded = grade(
         paths,
-        MODEL_PATH,
+        COTTON_MODEL,
         limit_percent=LIMIT_PERCENT,
         name=name,
         language=language,

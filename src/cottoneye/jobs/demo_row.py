@@ -7,10 +7,11 @@ from pathlib import Path
 from cottoneye.core.files import StrPath, output_folder
 from cottoneye.core.progress import Progress, silent
 from cottoneye.data.convert import write_dataset
-from cottoneye.jobs.replay import ROW_MODEL, Rehearsal, Replayed
+from cottoneye.jobs.replay import Rehearsal, Replayed
 from cottoneye.jobs.track_log import RESULTS, TrackLog
 from cottoneye.machine.rig import load_rig, write_example_rig
 from cottoneye.media.recording import VideoWriter
+from cottoneye.models import ROW_MODEL
 from cottoneye.simulate import sets
 from cottoneye.simulate.row import CLASSES, draw_row_photos
 

@@ -29,10 +29,11 @@ from cottoneye.core.progress import Progress, silent
 from cottoneye.data.dataset import Dataset, Sample
 from cottoneye.media.draw import draw_detections
 from cottoneye.media.folders import list_files
-from cottoneye.media.images import IMAGE_SUFFIXES, list_images, read_ahead, write_image
+from cottoneye.media.images import IMAGE_SUFFIXES, list_images, write_image
 from cottoneye.media.recording import VideoWriter
 from cottoneye.media.video import VIDEO_SUFFIXES, is_live, is_video, read_video
 from cottoneye.runtime.detector import Detector, as_detector
+from cottoneye.runtime.photos import each_photo
 
 if TYPE_CHECKING:
     from cottoneye.data.convert import LabelFormat
@@ -184,27 +185,20 @@ def _detect_photos(
     progress: Progress,
     watch: Watch | None,
 ) -> None:
-    def save(path: Path, image: np.ndarray, found: Detections) -> None:
-        write_image(path, draw_detections(image, found, detector.classes))
+    stems = unique_stems(paths)
 
-    with _in_background() as later:
-        for number, ((path, image), stem) in enumerate(zip(read_ahead(paths), unique_stems(paths), strict=True), 1):
-            try:
-                if isinstance(image, InputError):
-                    raise image
-                start_s = time.perf_counter()
-                found = detector(image)
-                took_s = time.perf_counter() - start_s
-            except InputError as error:
-                result.errors.append(InputError(error.problem, path))
-                log.error("skipped %s", result.errors[-1])
-            else:
-                result.photos.append(Sample(path, image.shape[1], image.shape[0], found))
-                if drawn:
-                    later(save, drawn / f"{stem}.jpg", image, found)
-                if watch:
-                    watch(path, image, found, took_s)
-            progress("Detecting", number, len(paths))
+    def detect_one(number: int, image: np.ndarray) -> tuple[np.ndarray, Detections, float]:
+        start_s = time.perf_counter()
+        found = detector(image)
+        took_s = time.perf_counter() - start_s
+        if drawn:
+            write_image(drawn / f"{stems[number]}.jpg", draw_detections(image, found, detector.classes))
+        return image, found, took_s
+
+    for number, (image, found, took_s) in each_photo(paths, detect_one, "Detecting", progress, result.errors):
+        result.photos.append(Sample(paths[number], image.shape[1], image.shape[0], found))
+        if watch:
+            watch(paths[number], image, found, took_s)
 
 
 def _detect_video(detector: Detector, source: str, drawn: Path | None, result: Detected, progress: Progress) -> None:

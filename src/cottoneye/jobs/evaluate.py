@@ -14,12 +14,12 @@ from cottoneye.data.classes import renumbered
 from cottoneye.data.dataset import Dataset, Sample, Split
 from cottoneye.data.load import load_dataset
 from cottoneye.data.trained_on import trained_on
-from cottoneye.media.images import read_ahead
 from cottoneye.metrics.coco import SCORING_CONFIDENCE
 from cottoneye.metrics.mistakes import worst_mistakes, write_sheet
 from cottoneye.metrics.plots import plot_confusion, plot_precision_recall
 from cottoneye.metrics.scores import Scores, score
 from cottoneye.runtime.detector import Detector
+from cottoneye.runtime.photos import each_photo
 
 log = logging.getLogger(__name__)
 
@@ -48,13 +48,8 @@ class Evaluation:
 
 def predict(detector: Detector, samples: Sequence[Sample], progress: Progress = silent) -> list[Detections]:
     """What `detector` finds in each sample. A photo that cannot be read stops the job, as it would change the score."""
-    found: list[Detections] = []
-    for _, image in read_ahead(sample.path for sample in samples):
-        if isinstance(image, InputError):
-            raise image
-        found.append(detector(image))
-        progress("Scoring", len(found), len(samples))
-    return found
+    paths = [sample.path for sample in samples]
+    return [found for _, found in each_photo(paths, lambda _, image: detector(image), "Scoring", progress)]
 
 
 def evaluate(

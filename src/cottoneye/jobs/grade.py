@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 
 from cottoneye.core.card import Card
+from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath, atomic, file_hash, output_folder
 from cottoneye.core.progress import Progress, silent
-from cottoneye.data.trained_on import trained_on
-from cottoneye.media.images import list_images, read_ahead
+from cottoneye.data.trained_on import recognised
+from cottoneye.media.images import list_images
 from cottoneye.runtime import appearance
 from cottoneye.runtime.detector import Detector, as_detector
+from cottoneye.runtime.photos import each_photo
 from cottoneye.seeds.copies import survey
 from cottoneye.seeds.numbering import in_reading_order
 from cottoneye.seeds.record import SEED, UNLIKE, Lot, ModelFacts, Photo, check_limit, grade_number
@@ -121,11 +123,13 @@ def grade_photos(
     called: dict[int, set[int]] = {}
     first_with: dict[bytes, int] = {}
     unique = [n for n, each in enumerate(prints) if first_with.setdefault(each.digest, n) == n]
-    for done, (number, (_, image)) in enumerate(zip(unique, read_ahead(paths[n] for n in unique), strict=True)):
-        progress("Grading", done, len(unique))
-        if isinstance(image, InputError):
-            raise image
+
+    def look(_: int, image: np.ndarray) -> tuple[Detections, np.ndarray]:
         found = in_reading_order(detector(image))
+        return found, appearance.describe(image, found.xyxy)
+
+    for at, (found, described) in each_photo([paths[number] for number in unique], look, "Grading", progress):
+        number = unique[at]
         called[number] = set(found.class_id.tolist())
         if number in originals:
             # On a fixed rig, a discoloured seed can pass for an earlier one in other light. Its grade tells them apart.
@@ -138,7 +142,7 @@ def grade_photos(
         seeds["photo"], seeds["xyxy"], seeds["confidence"] = number, found.xyxy.round(1), found.confidence
         seeds["called"] = seeds["grade"] = found.class_id
         parts.append(seeds)
-        descriptions.append(appearance.describe(image, found.xyxy))
+        descriptions.append(described)
     for number, each in enumerate(prints):
         if (first := first_with[each.digest]) != number:
             originals[number] = originals.get(first, first)
@@ -146,7 +150,7 @@ def grade_photos(
     seeds["confidence"] = seeds["confidence"].round(4)
     _mark_unlike(card, seeds, np.concatenate(descriptions))
 
-    taught_from = trained_on(card.fingerprints, [each.sample for each in prints])
+    taught_from = recognised(card.fingerprints, prints)
     entries = [
         Photo(path, each.digest.hex(), each.sample.width, each.sample.height, originals.get(number), taught)
         for number, (path, each, taught) in enumerate(zip(paths, prints, taught_from, strict=True))

@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -17,6 +16,7 @@ from cottoneye.machine.rig import Rig, load_rig
 from cottoneye.machine.scheduler import FIRE, Decision, Scheduler
 from cottoneye.machine.tracker import Tracker
 from cottoneye.media.video import Frame
+from cottoneye.models import COTTON_MODEL, ROW_MODEL
 from cottoneye.runtime.detector import Detector
 from cottoneye.simulate.belt import SEED_HEIGHT_MM, SEED_LENGTH_MM, draw_belt
 from cottoneye.simulate.cotton import GRADES
@@ -24,8 +24,6 @@ from cottoneye.simulate.drive import SPEED_READINGS_PER_S, Drive, Score, score
 from cottoneye.simulate.row import CLASSES, Row, draw_row
 from cottoneye.simulate.scene import Camera
 
-MODELS = Path(__file__).parents[1] / "models"
-ROW_MODEL = MODELS / "drawn-row.onnx"
 MM_PER_S_PER_KM_PER_H = 1e6 / 3600
 COMPUTE_S = 0.015
 """The time allowed from a frame's arrival to its commands, so that a replay gives the same on any computer."""
@@ -69,7 +67,7 @@ class Rehearsal:
             self.scene, self.tolerances_mm = draw_row(count, seed, camera, row), (10, 10, 20)
 
         # The bundled models are told how large the drawn objects are, as a search would cost the first ones.
-        path, size_mm = (MODELS / "drawn-cotton.onnx", 0.82 * SEED_LENGTH_MM) if on_belt else (ROW_MODEL, 24.5)
+        path, size_mm = (COTTON_MODEL, 0.82 * SEED_LENGTH_MM) if on_belt else (ROW_MODEL, 24.5)
         self.detector = Detector(path)
         target_px = size_mm * camera.focal_px / depth_mm
         if not 8 <= target_px <= 300:

@@ -3,9 +3,7 @@
 import os
 import struct
 import warnings
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -85,25 +83,6 @@ def list_images(sources: StrPath | Iterable[StrPath]) -> list[Path]:
     if not found:
         raise InputError("no photos were named")
     return list(found.values())
-
-
-def read_ahead(paths: Iterable[Path]) -> Iterator[tuple[Path, np.ndarray | InputError]]:
-    """Each path in order, with its image or the reason that it has none. The next one decodes meanwhile."""
-
-    def attempt(path: Path) -> tuple[Path, np.ndarray | InputError]:
-        try:
-            return path, read_image(path)
-        except InputError as error:
-            return path, error
-
-    pending: deque[Future] = deque()
-    with ThreadPoolExecutor(1) as pool:
-        for path in paths:
-            pending.append(pool.submit(attempt, path))
-            if len(pending) > 1:
-                yield pending.popleft().result()
-        if pending:
-            yield pending.popleft().result()
 
 
 def write_image(path: StrPath, image: np.ndarray) -> None:

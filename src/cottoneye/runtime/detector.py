@@ -46,7 +46,7 @@ class Detector:
 
             if scale is not None:
                 raise InputError("a taught model measures the seeds' size itself, so it takes no scale", path)
-            self._grader = Grader(self.engine, self.card)
+            self._grader = Grader(self.engine)
 
     def __call__(self, image: "np.ndarray | StrPath | Image") -> Detections:
         """The objects in an RGB uint8 array, an image file or a PIL image."""

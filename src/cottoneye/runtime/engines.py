@@ -4,10 +4,13 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from cottoneye.core.card import Card
@@ -17,9 +20,26 @@ from cottoneye.core.files import StrPath, read_bytes
 MAX_MODEL_MB = 500
 ENGINES = ("openvino", "onnxruntime", "cuda")
 
+_CORES = cv2.getNumberOfCPUs()  # Unlike os.cpu_count, this knows a container's limit.
+LANES = min(_CORES, 8)
+"""How many photos run side by side. With more, they would wait for Python's lock."""
+
+_Shape = tuple[int, ...]
+
+
+class _Thread(threading.local):
+    in_lane = False
+    """Whether this thread's calls take one lane's share of the cores, rather than all."""
+
+
+this_thread = _Thread()
+
 
 class _OpenVino:
     """Runs any input shape at once, and compiles for a shape that keeps coming, which saves a sixth of the time."""
+
+    # Two threads deadlock if both make a process's first call, in which OpenVINO sets up its bridge to NumPy.
+    _turn: AbstractContextManager = threading.Lock()
 
     def __init__(self, content: bytes) -> None:
         import openvino
@@ -30,26 +50,33 @@ class _OpenVino:
         self._model = self._core.read_model(content)
         found = self._model.get_rt_info(["framework"]).astype(dict) if self._model.has_rt_info(["framework"]) else {}
         self.metadata: Mapping[str, str] = {key: value.astype(str) for key, value in found.items()}
-        self._requests: dict[tuple[int, ...] | None, Any] = {}
-        self._uses: Counter[tuple[int, ...]] = Counter()
+        self._compiled: dict[tuple[int, _Shape | None], tuple[Any, list[Any]]] = {}
+        self._uses: Counter[tuple[int, _Shape]] = Counter()
         self._lock = threading.Lock()
 
-    def run(self, images: np.ndarray) -> list[np.ndarray]:
-        # One call already uses every core, so callers lose nothing by taking turns.
+    def run(self, images: np.ndarray, lanes: int) -> list[np.ndarray]:
         with self._lock:
-            request = self._requests.get(images.shape) or self._request_for(images.shape)
-            return list(request.infer([images], share_inputs=True).to_tuple())
+            compiled, idle = self._compiled.get((lanes, images.shape)) or self._compile(lanes, images.shape)
+            request = idle.pop() if idle else compiled.create_infer_request()
+        with self._turn:
+            outputs = list(request.infer([images], share_inputs=True).to_tuple())
+            _OpenVino._turn = nullcontext()
+        idle.append(request)
+        return outputs
 
-    def _request_for(self, shape: tuple[int, ...]) -> Any:
-        self._uses[shape] += 1
+    def _compile(self, lanes: int, shape: _Shape) -> tuple[Any, list[Any]]:
+        """The compiled model to use, and its idle requests."""
+        self._uses[lanes, shape] += 1
         # Each further shape must earn its place with four times the uses, which bounds time and memory.
-        key = shape if self._uses[shape] >= 0.75 * 4 ** max(len(self._requests), 1) else None
-        if key not in self._requests:
+        earned = self._uses[lanes, shape] >= 0.75 * 4 ** max(sum(key[0] == lanes for key in self._compiled), 1)
+        key = lanes, shape if earned else None
+        if key not in self._compiled:
             model = self._model.clone()
-            if key:
-                model.reshape(list(key))
-            self._requests[key] = self._core.compile_model(model, "CPU").create_infer_request()
-        return self._requests[key]
+            if earned:
+                model.reshape(list(shape))
+            shared = {"NUM_STREAMS": lanes, "PERFORMANCE_HINT": "THROUGHPUT", "ENABLE_CPU_PINNING": False}
+            self._compiled[key] = self._core.compile_model(model, "CPU", shared if lanes > 1 else {}), []
+        return self._compiled[key]
 
 
 class _OnnxRuntime:
@@ -58,16 +85,21 @@ class _OnnxRuntime:
 
         if provider not in onnxruntime.get_available_providers():
             raise CottoneyeError("the cuda engine needs onnxruntime-gpu installed in place of onnxruntime")
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
-        # Threads that spin between calls would take the cores from decoding and drawing.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(content, options, providers=[provider])
-        self._input = self._session.get_inputs()[0].name
-        self.metadata: Mapping[str, str] = self._session.get_modelmeta().custom_metadata_map
 
-    def run(self, images: np.ndarray) -> list[np.ndarray]:
-        return self._session.run(None, {self._input: images})
+        @cache
+        def session(lanes: int) -> Any:
+            options = onnxruntime.SessionOptions()
+            options.log_severity_level = 4
+            options.intra_op_num_threads = _CORES // lanes if lanes > 1 else 0
+            # Threads that spin between calls would take the cores from decoding and drawing.
+            options.add_session_config_entry("session.force_spinning_stop", "1")
+            return onnxruntime.InferenceSession(content, options, providers=[provider])
+
+        self._session, self._input = session, session(1).get_inputs()[0].name
+        self.metadata: Mapping[str, str] = session(1).get_modelmeta().custom_metadata_map
+
+    def run(self, images: np.ndarray, lanes: int) -> list[np.ndarray]:
+        return self._session(lanes).run(None, {self._input: images})
 
 
 class Engine:
@@ -87,7 +119,7 @@ class Engine:
 
     def run(self, images: np.ndarray) -> list[np.ndarray]:
         """The network's outputs for RGB uint8 images, N × height × width × 3."""
-        return self._backend.run(np.ascontiguousarray(images))
+        return self._backend.run(np.ascontiguousarray(images), LANES if this_thread.in_lane else 1)
 
     def _content(self) -> bytes:
         if self.path.is_dir():

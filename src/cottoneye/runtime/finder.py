@@ -3,7 +3,6 @@
 import math
 import threading
 from functools import cache
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,12 +10,11 @@ import numpy as np
 from cottoneye.core import boxes
 from cottoneye.core.detections import Detections
 from cottoneye.media.images import resize
+from cottoneye.models import FINDER_MODEL
 from cottoneye.runtime import appearance
 from cottoneye.runtime.decoding import suppress
 from cottoneye.runtime.engines import Engine
 from cottoneye.runtime.tiling import BLANK, scan
-
-FINDER_PATH = Path(__file__).parents[1] / "models" / "finder.onnx"
 
 _RUNGS_PX = (2200, 1100, 550, 275, 138, 72, 44)
 """Sizes of the whole photo at which seeds are sought. The network answers for seeds of about 12 to 90 pixels."""
@@ -162,4 +160,4 @@ def _size(image: np.ndarray) -> float:
 
 @cache
 def _engine() -> Engine:
-    return Engine(FINDER_PATH)
+    return Engine(FINDER_MODEL)

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from cottoneye.core import boxes
-from cottoneye.core.card import Card
 from cottoneye.core.detections import Detections
 from cottoneye.media.images import resize
 from cottoneye.runtime.engines import Engine
@@ -23,8 +22,8 @@ _BATCH = 16
 class Grader:
     """Finds the seeds in an image and gives each a grade. Its confidence is that of the grade."""
 
-    def __init__(self, engine: Engine, card: Card) -> None:
-        self.engine, self.card = engine, card
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
 
     def __call__(self, image: np.ndarray) -> Detections:
         xyxy = find_seeds(image).xyxy

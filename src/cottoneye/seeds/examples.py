@@ -13,10 +13,11 @@ from cottoneye.core.files import StrPath
 from cottoneye.core.progress import Progress
 from cottoneye.data.fingerprints import Fingerprint
 from cottoneye.media.folders import list_files
-from cottoneye.media.images import IMAGE_SUFFIXES, list_images, read_ahead
+from cottoneye.media.images import IMAGE_SUFFIXES, list_images
 from cottoneye.runtime.appearance import describe
 from cottoneye.runtime.finder import find_seeds
 from cottoneye.runtime.grader import cut
+from cottoneye.runtime.photos import each_photo
 from cottoneye.seeds.copies import survey
 from cottoneye.seeds.numbering import in_reading_order
 from cottoneye.seeds.pictures import read_photo
@@ -85,11 +86,12 @@ def gather(photos: dict[str, list[Path]], lots: Sequence[Lot], progress: Progres
             raise InputError(f"the photos hold more seeds than the limit of {MAX_SEEDS:,}. Teach from fewer")
         parts.append((cut(image, xyxy), describe(image, xyxy), xyxy, grade))
 
-    for done, (number, (_, image)) in enumerate(zip(usable, read_ahead(every_path[n] for n in usable), strict=True)):
-        progress("Finding seeds", done, len(usable))
-        if isinstance(image, InputError):
-            raise image
-        if len(xyxy := in_reading_order(find_seeds(image)).xyxy):
+    def find(_: int, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return image, in_reading_order(find_seeds(image)).xyxy
+
+    for at, (image, xyxy) in each_photo([every_path[number] for number in usable], find, "Finding seeds", progress):
+        number = usable[at]
+        if len(xyxy):
             keep(image, xyxy, np.full(len(xyxy), grade_of[number]))
         (with_seeds if len(xyxy) else empty).append(number)
     if empty:

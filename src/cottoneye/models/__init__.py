@@ -1,0 +1,7 @@
+"""The bundled models. CREDITS.md says what each learned from."""
+
+from pathlib import Path
+
+FINDER_MODEL, COTTON_MODEL, ROW_MODEL = (
+    Path(__file__).with_name(name) for name in ("finder.onnx", "drawn-cotton.onnx", "drawn-row.onnx")
+)
