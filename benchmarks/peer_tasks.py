@@ -17,7 +17,7 @@ torch_utils.NUM_THREADS = os.cpu_count()
 
 def export(source, kind, data, folder):
     YOLO(source).save(checkpoint := Path(folder, "model.pt"))
-    options = {"int8": True, "data": data, "fraction": 0.2} if kind.endswith("int8") else {}
+    options = {"int8": True, "data": data} if kind.endswith("int8") else {}
     return str(YOLO(checkpoint).export(format=kind.split("-")[0], imgsz=640, **options))
 
 
@@ -37,10 +37,9 @@ def call_ms(model, photo):
 
 def folder_per_s(model, folder, save):
     yolo = YOLO(model, task="detect")
-    yolo.predict(np.zeros((640, 640, 3), np.uint8), verbose=False)
-    start = time.perf_counter()
-    results = yolo.predict(folder, stream=True, verbose=False, save=save, project=Path.cwd(), exist_ok=True)
-    return sum(1 for _ in results) / (time.perf_counter() - start)
+    options = {"stream": True, "verbose": False, "save": save, "project": Path(folder).parent, "exist_ok": True}
+    pass_ms = median_ms(lambda: sum(1 for _ in yolo.predict(folder, **options)), 3, 1)
+    return 1000 * len(list(Path(folder).iterdir())) / pass_ms
 
 
 def track_per_s(model, video):
@@ -51,16 +50,17 @@ def track_per_s(model, video):
     return sum(1 for _ in results) / (time.perf_counter() - start)
 
 
-def train(source, data, minutes, image_px):
+def train(source, data, minutes, image_px, folder):
+    """Returns the last weights, and the epoch in which the time ran out."""
     yolo = YOLO(source)
     options = {"device": "cpu", "cache": "ram", "plots": False, "val": False, "pretrained": source.endswith(".pt")}
-    yolo.train(data=data, time=minutes / 60, imgsz=image_px, project=Path.cwd() / "trained", **options)
-    return str(yolo.trainer.last)
+    yolo.train(data=data, time=minutes / 60, imgsz=image_px, project=folder, **options)
+    return str(yolo.trainer.last), yolo.trainer.epoch + 1
 
 
 def predict(model, photos, confidence, image_px):
-    """Rows of left, top, right, bottom, confidence and class for each photo."""
-    yolo = YOLO(model, task="detect")
+    """Rows of left, top, right, bottom, confidence and class for each photo that the JSON file lists."""
+    yolo, photos = YOLO(model, task="detect"), json.loads(Path(photos).read_text())
     return [
         yolo.predict(photo, conf=confidence, imgsz=image_px, verbose=False)[0].boxes.data.tolist() for photo in photos
     ]

@@ -2,9 +2,15 @@
 
 import json
 import os
+import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from timing import run_process
+
+from cottoneye import Detections
+from cottoneye.data.convert import write_dataset
+from cottoneye.data.dataset import Dataset
 
 ROOT = Path(__file__).resolve().parent.parent
 PYTHON = ROOT / ".venv-peers" / "bin" / "python"
@@ -26,32 +32,35 @@ def environment():
     }
 
 
-def ask(task, **arguments):
-    """Call a function of peer_tasks.py in the peers' environment, and return its result."""
+def timed(task, **arguments):
+    """Call a function of peer_tasks.py in the peers' environment. Returns the seconds, peak MB and its result."""
     if not PYTHON.exists():
         raise SystemExit("The peers' environment is missing. Run: make .venv-peers/.ready")
     command = [PYTHON, Path(__file__).with_name("peer_tasks.py"), task, json.dumps(arguments, default=str)]
-    return json.loads(run_process(command, env=environment(), cwd=WORK)[2].splitlines()[-1])
+    seconds, peak_mb, output = run_process(command, env=environment(), cwd=WORK)
+    return seconds, peak_mb, json.loads(output.strip().splitlines()[-1])
 
 
-def copy_of(dataset):
+def ask(task, **arguments):
+    return timed(task, **arguments)[2]
+
+
+def copy_of(dataset, folder):
     """A copy of a labelled set for the peer, which writes caches into its input and may rewrite photos."""
-    from cottoneye.data.convert import write_dataset
-
-    folder = WORK / "sets" / dataset.root.name
-    if not folder.exists():
-        write_dataset(dataset, folder, "yolo")
+    write_dataset(dataset, folder, "yolo")
     return folder / "data.yaml"
 
 
-def exported(name, kind, dataset=None):
-    """The path of a peer's export at 640 px, made once. INT8 needs `dataset` to calibrate on.
+def exported(name, kind, samples=()):
+    """The path of a peer's export at 640 px, made once. INT8 needs `samples` to calibrate on.
 
     It is untrained and finds nothing, which spares it the cost of suppression and drawing.
     """
     folder = WORK / "exports" / f"{name}-{kind}"
     if not (folder / "path.txt").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        path = ask("export", source=f"{name}.yaml", kind=kind, data=dataset and copy_of(dataset), folder=folder)
-        (folder / "path.txt").write_text(path)
+        with tempfile.TemporaryDirectory() as scratch:
+            bare = [replace(one, labels=Detections(), split=part) for part in ("train", "val") for one in samples[:32]]
+            data = copy_of(Dataset(Path(scratch), ["object"], bare), Path(scratch, "set")) if bare else None
+            (folder / "path.txt").write_text(ask("export", source=f"{name}.yaml", kind=kind, data=data, folder=folder))
     return (folder / "path.txt").read_text()

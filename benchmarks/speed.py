@@ -6,7 +6,7 @@ Usage: python benchmarks/speed.py DATA MODEL
 import argparse
 import shutil
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -38,7 +38,7 @@ def compare_speed(data, model):
         photo = sorted(folder.iterdir())[0]
         image = cottoneye.read_image(photo)
 
-        exports = {(n, k): peers.exported(n, k, dataset) for n in peers.NAMES for k in peers.EXPORTS}
+        exports = {(n, k): peers.exported(n, k, samples) for n in peers.NAMES for k in peers.EXPORTS}
         calls = {key: peers.ask("call_ms", model=path, photo=photo) for key, path in exports.items()}
         print("Peers' whole calls, ms:", ", ".join(f"{name} {kind} {ms:.1f}" for (name, kind), ms in calls.items()))
         best = exports[min(calls, key=calls.get)]
@@ -53,9 +53,8 @@ def compare_speed(data, model):
         report("Whole call, both on ONNX Runtime", ours, theirs, "ms", theirs / ours)
 
         for draw in (False, True):
-            start = time.perf_counter()
-            cottoneye.detect(folder, detector, out=out, draw=draw, overwrite=True)
-            ours = len(samples) / (time.perf_counter() - start)
+            one_pass = partial(cottoneye.detect, folder, detector, out=out, draw=draw, overwrite=True)
+            ours = 1000 * len(samples) / median_ms(one_pass, 3, 1)
             theirs = peers.ask("folder_per_s", model=best, folder=folder, save=draw)
             report(f"Folder of JPEGs{', drawn and saved' if draw else ''}", ours, theirs, "photos/s", ours / theirs)
 
