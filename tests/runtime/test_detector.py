@@ -15,6 +15,7 @@ from cottoneye import Detector, InputError, read_image
 from cottoneye.core import boxes
 from cottoneye.models import FINDER_MODEL
 from cottoneye.runtime import detector as detector_module
+from cottoneye.runtime import scale as scale_module
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +44,11 @@ def test_both_engines_find_the_same_seeds(trained, detector, sample):
     assert recall(detector(sample.path).xyxy, Detector(trained.model, engine="onnxruntime")(sample.path)) >= 0.9
 
 
-def test_the_same_view_with_more_pixels_is_recognised(detector, sample):
+def test_the_same_view_with_more_pixels_is_recognised_without_a_scan_at_full_size(detector, sample, monkeypatch):
+    scales, scan = [], scale_module.scan
+    monkeypatch.setattr(scale_module, "scan", lambda *given: scales.append(given[2]) or scan(*given))
     found = detector(cv2.resize(read_image(sample.path), None, fx=5, fy=5))
+    assert max(scales) < 0.5
     assert recall(sample.labels.xyxy * 5, found) >= 0.9 and len(found) <= 11
 
 

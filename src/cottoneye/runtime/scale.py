@@ -18,6 +18,7 @@ SAME_RESOLUTION = 1.15
 _LADDER_STEP = 1.6  # Training zooms by up to 1.3 either way, so one rung is always near enough.
 _BETWEEN_ODDS = 0.4  # How much less likely a scale between "same view" and "same pixels" is than either.
 _UNCONFIRMED = 0.1
+_CLEAR_EVIDENCE = 0.25
 _MAX_ENLARGED_MP = 16
 
 
@@ -78,11 +79,15 @@ def search(engine: Engine, image: np.ndarray, confidence: float) -> Choice:
     height, width = image.shape[:2]
     view = same_view(card.photo_px[1], width, height)
     rungs = np.sort(np.geomspace(view, 1, math.ceil(abs(math.log(view, _LADDER_STEP))) + 1)) * card.scale
-    looks = [_Look(engine, image, scale, confidence) for scale in rungs.tolist()]
-    evidences = [look.evidence([*looks[:at][-1:], *looks[at + 1 : at + 2]]) for at, look in enumerate(looks)]
     # A picture larger than a training photo offers more cells in which to be wrong, so it needs more evidence.
-    odds = np.array(evidences) / np.maximum(rungs / (view * card.scale), 1)
-    odds[1:-1] *= _BETWEEN_ODDS
+    priors = 1 / np.maximum(rungs / (view * card.scale), 1)
+    priors[1:-1] *= _BETWEEN_ODDS
+    looks = [_Look(engine, image, scale, confidence) for scale in rungs[:2].tolist()]
+    # The smallest two cost little. If the first shows objects, and the second no more, the others are not needed.
+    if looks[0].evidence(looks[1:]) < max(_CLEAR_EVIDENCE, looks[-1].evidence(looks[-1:])):
+        looks += [_Look(engine, image, scale, confidence) for scale in rungs[2:].tolist()]
+    evidences = [look.evidence([*looks[:at][-1:], *looks[at + 1 : at + 2]]) for at, look in enumerate(looks)]
+    odds = evidences * priors[: len(looks)]
     best, evidence = looks[odds.argmax()], evidences[odds.argmax()]
 
     if offset := best.misfit(card):

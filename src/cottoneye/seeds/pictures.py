@@ -14,9 +14,13 @@ from cottoneye.seeds.record import Lot, Photo
 _CROP_MARGIN = 1.15
 
 
+def is_unchanged(photo: Photo) -> bool:
+    return photo.path.is_file() and file_hash(photo.path) == photo.sha256
+
+
 def read_photo(photo: Photo) -> np.ndarray:
     """A lot's photo, provided that it is still the file that was graded."""
-    if not photo.path.is_file() or file_hash(photo.path) != photo.sha256:
+    if not is_unchanged(photo):
         raise InputError("this photo has been moved or changed since the lot was graded. Put it back", photo.path)
     return read_image(photo.path)
 

@@ -10,11 +10,11 @@ import cv2
 import jinja2
 import numpy as np
 
-from cottoneye.core.errors import InputError
 from cottoneye.core.files import write_csv, write_text
 from cottoneye.core.progress import Progress, silent
+from cottoneye.runtime.photos import each_photo
 from cottoneye.seeds.interval import Tally
-from cottoneye.seeds.pictures import crop, grade_colour, overlay, read_photo
+from cottoneye.seeds.pictures import crop, grade_colour, is_unchanged, overlay
 from cottoneye.seeds.record import UNLIKE, Lot
 from cottoneye.seeds.verdict import Assessment
 from cottoneye.seeds.wording import Language, Note, percent
@@ -92,19 +92,21 @@ def write_report(
 
 def _draw(lot: Lot, overlaid: dict[int, bool], seeds: np.ndarray, progress: Progress) -> _Pictures:
     """Read each photo once, for its overlay and its crops."""
-    pictures = _Pictures({}, {}, [])
     needed = list(dict.fromkeys([*overlaid, *lot.seeds["photo"][seeds].tolist()]))
-    for done, number in enumerate(needed):
-        progress("Writing the report", done, len(needed))
-        try:
-            image = read_photo(lot.photos[number])
-        except InputError:
-            pictures.gone.append(lot.photos[number].path.name)
-            continue
+    present = [number for number in needed if is_unchanged(lot.photos[number])]
+    pictures = _Pictures({}, {}, [lot.photos[number].path.name for number in sorted({*needed} - {*present})])
+
+    def draw(at: int, image: np.ndarray) -> tuple[dict[int, str], dict[int, str]]:
+        number, whole = present[at], {}
         if number in overlaid:
-            pictures.overlays[number] = _embedded(overlay(lot, number, image, _OVERLAY_PX[overlaid[number]]))
-        for seed in seeds[lot.seeds["photo"][seeds] == number].tolist():
-            pictures.crops[seed] = _embedded(crop(image, lot.seeds["xyxy"][seed], _CROP_PX))
+            whole[number] = _embedded(overlay(lot, number, image, _OVERLAY_PX[overlaid[number]]))
+        own = seeds[lot.seeds["photo"][seeds] == number].tolist()
+        return whole, {seed: _embedded(crop(image, lot.seeds["xyxy"][seed], _CROP_PX)) for seed in own}
+
+    paths = [lot.photos[number].path for number in present]
+    for _, (overlays, crops) in each_photo(paths, draw, "Writing the report", progress):
+        pictures.overlays.update(overlays)
+        pictures.crops.update(crops)
     return pictures
 
 
