@@ -38,7 +38,8 @@ def report(name, minutes, dataset, found, seconds, peak_mb, remark=""):
 def train_ours(data, dataset, minutes):
     """Train with the command, as a user would, and return the model's path."""
     out = output_folder(None, f"{dataset.root.name}-{minutes:g}-minutes", [])
-    seconds, peak_mb, output = run_process([COTTONEYE, "train", data, "--minutes", minutes, "--out", out, "--json"])
+    options = ["--minutes", minutes, "--device", "cpu", "--out", out, "--json"]
+    seconds, peak_mb, output = run_process([COTTONEYE, "train", data, *options])
     model = out / "model.onnx"
     found = predict(cottoneye.Detector(model, SCORING_CONFIDENCE), dataset.part("val"))
     remark = f"{json.loads(output)['precision']}, {model.stat().st_size / 1e6:.2f} MB, {model}"
@@ -46,9 +47,9 @@ def train_ours(data, dataset, minutes):
     return model
 
 
-def train_peer(dataset, minutes, name, weights):
+def train_peer(dataset, minutes, name, weights, image_px):
     val = dataset.part("val")
-    image_px = min(640, 32 * round(np.median([max(one.width, one.height) for one in val]) / 32))
+    image_px = image_px or min(640, 32 * round(np.median([max(one.width, one.height) for one in val]) / 32))
     source = weights.resolve() if weights else f"{name}.yaml"
     with tempfile.TemporaryDirectory() as scratch:
         data = peers.copy_of(dataset, Path(scratch, "set"))
@@ -69,6 +70,7 @@ if __name__ == "__main__":
     parser.add_argument("--peer", choices=peers.NAMES, default=peers.NAMES[0], help="the peer to train from scratch")
     parser.add_argument("--peer-minutes", type=float, default=20, help="0 leaves the peer out")
     parser.add_argument("--peer-weights", type=Path, help="pretrained weights to train on from, in place of that")
+    parser.add_argument("--peer-px", type=int, help="its imgsz, by default at most 640. Raise it for large photos")
     parser.add_argument("--speed", action="store_true", help="then time the last model beside the peers")
     arguments = parser.parse_args()
     if arguments.peer_weights and not arguments.peer_weights.is_file():
@@ -77,6 +79,6 @@ if __name__ == "__main__":
     print(f"{f'{dataset.root.name}, val':<24} minutes  mAP50  mAP50-95 in all, s peak, GB", flush=True)
     models = [train_ours(arguments.data, dataset, minutes) for minutes in arguments.minutes]
     if arguments.peer_minutes:
-        train_peer(dataset, arguments.peer_minutes, arguments.peer, arguments.peer_weights)
+        train_peer(dataset, arguments.peer_minutes, arguments.peer, arguments.peer_weights, arguments.peer_px)
     if arguments.speed:
         compare_speed(arguments.data, models[-1])

@@ -12,7 +12,7 @@ from timing import median_ms
 from ultralytics import YOLO
 from ultralytics.utils import torch_utils
 
-torch_utils.NUM_THREADS = os.cpu_count()
+torch_utils.NUM_THREADS = int(os.environ["OMP_NUM_THREADS"])
 
 
 def export(source, kind, data, folder):
@@ -61,9 +61,8 @@ def train(source, data, minutes, image_px, folder):
 def predict(model, photos, confidence, image_px):
     """Rows of left, top, right, bottom, confidence and class for each photo that the JSON file lists."""
     yolo, photos = YOLO(model, task="detect"), json.loads(Path(photos).read_text())
-    return [
-        yolo.predict(photo, conf=confidence, imgsz=image_px, verbose=False)[0].boxes.data.tolist() for photo in photos
-    ]
+    options = {"conf": confidence, "imgsz": image_px, "max_det": 10_000, "verbose": False}
+    return [yolo.predict(photo, **options)[0].boxes.data.tolist() for photo in photos]
 
 
 if __name__ == "__main__":

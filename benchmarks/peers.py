@@ -6,6 +6,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 from timing import run_process
 
 from cottoneye import Detections
@@ -26,7 +27,7 @@ def environment():
         "YOLO_AUTOINSTALL": "false",
         "YOLO_VERBOSE": "false",
         "YOLO_CONFIG_DIR": str(WORK / "settings"),
-        "OMP_NUM_THREADS": str(os.cpu_count()),  # It would take one thread on two cores.
+        "OMP_NUM_THREADS": str(cv2.getNumberOfCPUs()),  # It would take one thread on two cores.
         "ORT_DISABLE_TELEMETRY": "1",
         "OPENVINO_TELEMETRY_OPTOUT": "1",
     }

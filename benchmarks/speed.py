@@ -26,7 +26,8 @@ def report(what, ours, theirs, unit, ratio):
 def compare_speed(data, model):
     dataset = cottoneye.load_dataset(data)
     samples = (dataset.part("val") or dataset.samples)[:300]
-    detector = cottoneye.Detector(model)
+    scale = 1 / cottoneye.Detector(model).card.scale  # So that any model's network sees all 640 px, as the peers' do.
+    detector = cottoneye.Detector(model, scale=scale)
     with tempfile.TemporaryDirectory() as scratch:
         folder, out = Path(scratch, "photos"), Path(scratch, "out")
         folder.mkdir()
@@ -48,7 +49,7 @@ def compare_speed(data, model):
         ours = median_ms(lambda: detector(image))
         report("Whole call, against the faster peer's", ours, min(calls.values()), "ms", min(calls.values()) / ours)
         report("Whole call, against YOLO26n's bare network", ours, bare, "ms", bare / ours)
-        portable = cottoneye.Detector(model, engine="onnxruntime")
+        portable = cottoneye.Detector(model, scale=scale, engine="onnxruntime")
         ours, theirs = median_ms(lambda: portable(image)), min(calls[name, "onnx"] for name in peers.NAMES)
         report("Whole call, both on ONNX Runtime", ours, theirs, "ms", theirs / ours)
 
@@ -58,7 +59,8 @@ def compare_speed(data, model):
             theirs = peers.ask("folder_per_s", model=best, folder=folder, save=draw)
             report(f"Folder of JPEGs{', drawn and saved' if draw else ''}", ours, theirs, "photos/s", ours / theirs)
 
-        ours = median_process_s([COTTONEYE, "detect", photo, "--model", model, "--out", out, "--overwrite"])
+        options = ["--model", model, "--scale", scale, "--out", out, "--overwrite"]
+        ours = median_process_s([COTTONEYE, "detect", photo, *options])
         theirs = median_process_s([peers.PYTHON, "-c", PEER_ONE_PHOTO, best, photo, out], 3, env=peers.environment())
         report("One photo, as a fresh process", ours, theirs, "s", theirs / ours)
     print(f"cottoneye --help: {median_process_s([COTTONEYE, '--help']):.2f} s")
