@@ -60,15 +60,17 @@ def test_photos_of_one_seed_become_trays(discs):
 
 def test_a_field_is_turned_only_while_its_objects_will_yet_be_seen_often(tmp_path):
     sky_above = np.linspace(255, 0, 256, dtype=np.uint8)[:, None, None] * np.ones((256, 256, 3), np.uint8)
-    write_image(tmp_path / "field.png", sky_above)
-    field = [Sample(tmp_path / "field.png", 256, 256, Detections([[118, 118, 138, 138]]))]
+    leaves = np.random.default_rng(0).integers(0, 60, (64, 64, 1), np.uint8).repeat(4, 0).repeat(4, 1).repeat(3, 2)
+    write_image(tmp_path / "tray.png", sky_above)
+    write_image(tmp_path / "field.png", cv2.add(sky_above, leaves))
 
-    def upright(done, **settings):
-        crops = make_crops(field, mosaic=0, zoom=0, **settings)
-        images = np.concatenate([crops.batch(step, done).images for step in range(1000, 1040)])
+    def upright(done, scene="field", **settings):
+        sample = Sample(tmp_path / f"{scene}.png", 256, 256, Detections([[118, 118, 138, 138]]))
+        crops = make_crops([sample], mosaic=0, zoom=0, paste=0, **settings)
+        images = np.concatenate([crops.batch(step, done).images for step in range(1000, 1100)])
         return np.mean(images[:, 0].mean((1, 2)) > images[:, -1].mean((1, 2)) + 100)
 
-    assert upright(0.1) < 0.45 and upright(1) > 0.85
+    assert upright(0.1) < 0.45 and upright(1, "tray") < 0.45 and 0.55 < upright(1) < 0.8
     assert upright(1, turn=1) < 0.45 and upright(0.1, turn=0) == 1
 
 

@@ -43,6 +43,14 @@ def test_an_interrupted_run_resumes_to_the_very_weights_of_an_unbroken_one(drawn
     torch.testing.assert_close(*(State.load(tmp_path / name)[1] for name in ("whole", "broken")), rtol=0, atol=0)
 
 
+def test_a_run_of_epochs_goes_on_from_its_share_whatever_its_step(drawn_set, tmp_path):
+    """As when one process began it, and four continue."""
+    train(drawn_set, out=tmp_path, **QUICK)
+    state, tensors = State.load(tmp_path)
+    replace(state, step=100, done=0.5).save(tmp_path, tensors)
+    assert train(drawn_set, out=tmp_path, resume=True).card.training["steps"] == 100 + state.step // 2
+
+
 def test_resuming_refuses_other_settings_and_other_labels(trained, drawn_set):
     with pytest.raises(InputError, match="differ: seed"):
         train(drawn_set, out=trained.folder, resume=True, seed=5)

@@ -9,13 +9,13 @@ import numpy as np
 
 from cottoneye.core.detections import Detections
 from cottoneye.data.dataset import Sample
+from cottoneye.data.fingerprints import worker_count
 from cottoneye.media.images import read_preview, resize
 from cottoneye.runtime.tiling import BLANK
 from cottoneye.training.plan import Plan, run_px
 from cottoneye.training.recipe import Recipe
 
 CACHE_BYTES = 2 * 1024**3
-_DECODERS = 4
 _HURRY = 8
 
 
@@ -79,7 +79,7 @@ class PhotoCache:
             self._photos.clear()
             self._held = {index: self._held[index] for index in wanted if index in self._held}
             missing = [index for index in wanted if index not in self._held]
-            with ThreadPoolExecutor(_DECODERS) as pool:
+            with ThreadPoolExecutor(worker_count(self._samples)) as pool:
                 self._held.update(zip(missing, pool.map(self._load, missing), strict=True))
             self.seen.update(missing)
             self._first, self._photos = first, [self._held[index] for index in wanted]

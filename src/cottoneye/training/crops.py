@@ -11,7 +11,7 @@ from cottoneye.core import boxes
 from cottoneye.core.detections import Detections
 from cottoneye.runtime.tiling import BLANK
 from cottoneye.training.cache import Photo, PhotoCache
-from cottoneye.training.cutouts import Cutout, cut_out, paste
+from cottoneye.training.cutouts import Cutout, cut_out, on_plain_ground, paste
 from cottoneye.training.lighting import relight
 from cottoneye.training.plan import Plan
 from cottoneye.training.recipe import Recipe
@@ -20,7 +20,7 @@ _MIN_VISIBLE = 0.35
 _MAX_PASTED = 24
 _FLIPS_AND_TURNS = [np.diag(signs)[::order] for signs in itertools.product((1, -1), repeat=2) for order in (1, -1)]
 _UPRIGHT = [np.diag((1, 1)), np.diag((-1, 1))]
-_ALWAYS_TURNED = 0.05
+_ALWAYS_TURNED = 0.4  # With next to none, a model fails outright when the light comes from the other side.
 _VIEWS_TO_OVERFIT = 150
 
 
@@ -47,6 +47,7 @@ class _Pool:
 
     def __init__(self, photos: list[Photo], cutouts: list[Cutout]) -> None:
         self.photos, self.cutouts = photos, cutouts
+        self.plain_ground = on_plain_ground(photos)
         labels = Detections.join([photo.labels for photo in photos])
         self.centres = boxes.centres(labels.xyxy)
         self.owners = np.repeat(np.arange(len(photos)), [len(photo.labels) for photo in photos])
@@ -57,13 +58,13 @@ class _Pool:
 class Crops:
     """Makes each step's batch from the seed and the progress alone."""
 
-    def __init__(self, cache: PhotoCache, plan: Plan, recipe: Recipe, rank: int = 0) -> None:
-        self._cache, self._plan, self._recipe, self._rank = cache, plan, recipe, rank
+    def __init__(self, cache: PhotoCache, plan: Plan, recipe: Recipe, rank: int = 0, processes: int = 1) -> None:
+        self._cache, self._plan, self._recipe, self._rank, self._processes = cache, plan, recipe, rank, processes
         self._pool = _Pool([], [])
 
     def batch(self, step: int, done: float) -> Batch:
         """`done` is the share of the budget that the steps before this one took."""
-        photos = self._cache.at(step)
+        photos = self._cache.at(step * self._processes)
         if photos is not self._pool.photos:
             self._pool = _Pool(photos, cut_out(photos) if self._recipe.paste else [])
         rng = np.random.default_rng([self._recipe.seed, self._rank, step])
@@ -78,9 +79,9 @@ class Crops:
         """
         if self._recipe.turn is not None:
             return self._recipe.turn
-        if self._pool.cutouts:
+        if self._pool.plain_ground:
             return 1
-        views = steps_left * self._plan.batch * self._plan.windows**2 / max(len(self._pool.owners), 1)
+        views = steps_left * self._processes * self._plan.batch * self._plan.windows**2 / max(len(self._pool.owners), 1)
         return max(views / (views + _VIEWS_TO_OVERFIT), _ALWAYS_TURNED)
 
     def _crop(self, turned: float, rng: np.random.Generator) -> tuple[np.ndarray, Detections]:

@@ -18,6 +18,8 @@ _MAX_ENLARGEMENT = 1.2  # Objects that need more have too few pixels for an outl
 _TRIED = 3000
 _MIN_CONTRAST = 4.0  # The object's distance from the ground's colour, over the ground's own variation.
 _DARK = 20  # The level below which a ground says little of the light.
+_GROUNDS_TRIED = 30
+_PLAIN_GRAIN = 14  # Levels between neighbouring pixels of a thumbnail.
 _PLACES_TRIED = 24
 # The least distance of two centres, over the sum of their boxes' radii. Slanted seeds touch well below 1.
 _TOUCHING = (0.8, 1.0)
@@ -59,6 +61,19 @@ def _cut(image: np.ndarray, box: np.ndarray, class_id: int) -> Cutout | None:
     opacity = cv2.blur(cv2.dilate(cv2.fillConvexPoly(np.zeros_like(mask), outline, 255), np.ones((3, 3))), (3, 3))
     slack_px = float((boxes.sides(box) - sides).mean() / 2)
     return Cutout(np.dstack([patch, opacity]), ground, outline[:, 0].astype(np.float32), slack_px, class_id)
+
+
+def on_plain_ground(photos: Sequence[Photo]) -> bool:
+    """Whether what lies between the objects is even, as a tray or a belt is and a field is not."""
+    grains = []
+    for photo in photos[:_GROUNDS_TRIED]:
+        grey = cv2.resize(photo.image[..., 1], (96, 96), interpolation=cv2.INTER_AREA)
+        covered = np.zeros_like(grey)
+        for left, top, right, bottom in (96 * photo.labels.xyxy / np.tile(photo.image.shape[1::-1], 2)).astype(int):
+            covered[max(top - 1, 0) : bottom + 2, max(left - 1, 0) : right + 2] = 1
+        grain = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))[covered == 0]
+        grains.append(np.median(grain) if len(grain) else 0)
+    return bool(grains) and bool(np.median(grains) < _PLAIN_GRAIN)
 
 
 def cut_out(photos: Sequence[Photo]) -> list[Cutout]:

@@ -55,15 +55,20 @@ def run_loop(
     # Reading the photos counts against the clock, but must leave time to learn.
     budget_s = (recipe.minutes or 0) * 60 * (1 - state.done)
     budget_s = max(budget_s - (started - began), budget_s / 2)
+    # A run may go on with another number of processes, and so of steps.
+    all_steps = (recipe.epochs or 0) * steps_per_epoch
+    first_step, steps_before = state.step, round(state.done * all_steps)
     losses: list[dict[str, float]] = []
 
     def save() -> None:
         if hardware.leads:
-            state.save(folder, learner.tensors())
             try:
+                state.save(folder, learner.tensors())
                 write_table(folder, state.curves)
-            except PermissionError:  # Windows locks a table that is open in a spreadsheet, and training must go on.
-                log.warning("The curves cannot be written while another program has their table open.")
+            except PermissionError as error:  # Windows locks what a spreadsheet or a scanner has open.
+                if not state.step:
+                    raise
+                log.warning("%s: %s", error.filename, error.strerror)
 
     def record() -> None:
         row = {"step": state.step, "epoch": state.step / steps_per_epoch, "minutes": state.elapsed_s / 60}
@@ -82,7 +87,7 @@ def run_loop(
             now = time.monotonic()
             state.step, state.elapsed_s = state.step + 1, elapsed_before + now - began
             if recipe.epochs:
-                state.done = min(state.step / (recipe.epochs * steps_per_epoch), 1)
+                state.done = min((steps_before + state.step - first_step) / all_steps, 1)
             else:
                 state.done = min(hardware.agree(done_before + (1 - done_before) * (now - started) / budget_s), 1)
             if state.done == 1 or state.done - looked >= 1 / (_MOST_POINTS if now >= next_look else _FEWEST_POINTS):

@@ -153,8 +153,8 @@ def _fit(
     )
     progress("Reading photos", 0, 0)
     cache = PhotoCache(parts.train, plan, recipe)
-    card = _unscored_card(state, cache.at(state.step))
-    crops = Crops(cache, plan, recipe, hardware.rank)
+    card = _unscored_card(state, cache.at(state.step * hardware.processes))
+    crops = Crops(cache, plan, recipe, hardware.rank, hardware.processes)
     validation = Validation(parts.val, plan, len(state.classes)) if parts.val and hardware.leads else None
     from_the_start = state.step == 0
     if from_the_start and hardware.leads:  # An overwritten run's model would pass for this one's if it were stopped.
@@ -171,7 +171,7 @@ def _choose_recipe(named: str | Recipe | None, settings: dict[str, Any], earlier
     if named is not None:
         base = find_recipe(named)
     elif earlier:
-        base = earlier.recipe if resume else Recipe(arch=earlier.recipe.arch)
+        base = earlier.recipe if resume else Recipe(arch=earlier.recipe.arch, turn=earlier.recipe.turn)
     else:
         base = Recipe()
     recipe = base.changed(**settings).spelled_out()
