@@ -42,9 +42,12 @@ def test_bad_photos_are_named_and_either_skipped_or_the_end_of_the_job(paths):
         list(each_photo(paths, work, "", silent))
 
 
-@pytest.mark.parametrize(("pixels_at_once", "most_read", "in_lane"), [(10_000, 5, True), (100, 2, False)])
-def test_large_photos_go_two_at_a_time_with_all_cores(paths, monkeypatch, pixels_at_once, most_read, in_lane):
+@pytest.mark.parametrize(
+    ("pixels_at_once", "most_read", "in_lane"), [(10_000, 5, True), (100, 2, False), (50, 1, False)]
+)
+def test_large_photos_go_in_pairs_or_alone(paths, monkeypatch, pixels_at_once, most_read, in_lane):
     monkeypatch.setattr(photos, "_PIXELS_AT_ONCE", pixels_at_once)
+    monkeypatch.setattr(photos, "_PIXELS_OF_A_PAIR", 2 * pixels_at_once)
     read = []
     for number, _ in each_photo(paths, lambda *_: read.append(engines.this_thread.in_lane), "", silent):
         assert len(read) <= number + most_read

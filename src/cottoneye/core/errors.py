@@ -3,6 +3,7 @@
 import sys
 from importlib.util import find_spec
 from os import PathLike
+from subprocess import list2cmdline
 
 
 class CottoneyeError(Exception):
@@ -35,5 +36,5 @@ def require_extra(extra: str, module: str) -> None:
     if find_spec(module) is None:
         # Only this very Python's pip is sure to find cottoneye installed, and so to add just the extra's packages.
         raise MissingExtraError(
-            f'this needs the {extra!r} extra. Run: {sys.executable} -m pip install "cottoneye[{extra}]"'
+            f'this needs the {extra!r} extra. Run: {list2cmdline([sys.executable])} -m pip install "cottoneye[{extra}]"'
         )

@@ -1,6 +1,5 @@
 """Small summaries of photos that survive noise, resizing and a change of brightness, in any of eight orientations."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -54,7 +53,7 @@ def take_fingerprints(
 def worker_count(samples: Sequence[Sample]) -> int:
     """As many threads as there are cores, but not so many that large scans fill the memory."""
     pixels = max((sample.width * sample.height for sample in samples), default=1)
-    return max(1, min(os.cpu_count() or 1, 8, 200_000_000 // pixels))
+    return max(1, min(cv2.getNumberOfCPUs(), 8, 200_000_000 // pixels))
 
 
 def grey_square(path: Path, side_px: int) -> np.ndarray:

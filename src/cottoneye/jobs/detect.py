@@ -1,11 +1,12 @@
 """`detect`: the objects in photos and video, as drawn pictures and as tables."""
 
 import logging
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -186,19 +187,21 @@ def _detect_photos(
     watch: Watch | None,
 ) -> None:
     stems = unique_stems(paths)
+    turn = threading.Lock() if watch else nullcontext()  # A time that is shown must not hold the wait for other photos.
 
-    def detect_one(number: int, image: np.ndarray) -> tuple[np.ndarray, Detections, float]:
-        start_s = time.perf_counter()
-        found = detector(image)
-        took_s = time.perf_counter() - start_s
+    def detect_one(number: int, image: np.ndarray) -> tuple[Sample, np.ndarray | None, float]:
+        with turn:
+            start_s = time.perf_counter()
+            found = detector(image)
+            took_s = time.perf_counter() - start_s
         if drawn:
             write_image(drawn / f"{stems[number]}.jpg", draw_detections(image, found, detector.classes))
-        return image, found, took_s
+        return Sample(paths[number], image.shape[1], image.shape[0], found), image if watch else None, took_s
 
-    for number, (image, found, took_s) in each_photo(paths, detect_one, "Detecting", progress, result.errors):
-        result.photos.append(Sample(paths[number], image.shape[1], image.shape[0], found))
-        if watch:
-            watch(paths[number], image, found, took_s)
+    for _, (photo, image, took_s) in each_photo(paths, detect_one, "Detecting", progress, result.errors):
+        result.photos.append(photo)
+        if watch and image is not None:
+            watch(photo.path, image, photo.labels, took_s)
 
 
 def _detect_video(detector: Detector, source: str, drawn: Path | None, result: Detected, progress: Progress) -> None:

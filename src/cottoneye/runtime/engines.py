@@ -86,20 +86,24 @@ class _OnnxRuntime:
         if provider not in onnxruntime.get_available_providers():
             raise CottoneyeError("the cuda engine needs onnxruntime-gpu installed in place of onnxruntime")
 
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        # Threads that spin between calls would take the cores from decoding and drawing.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+
         @cache
         def session(lanes: int) -> Any:
-            options = onnxruntime.SessionOptions()
-            options.log_severity_level = 4
-            options.intra_op_num_threads = _CORES // lanes if lanes > 1 else 0
-            # Threads that spin between calls would take the cores from decoding and drawing.
-            options.add_session_config_entry("session.force_spinning_stop", "1")
+            # The lanes share one pool of threads, and each also works in its own.
+            options.intra_op_num_threads = _CORES - lanes + 1 if lanes > 1 else 0
             return onnxruntime.InferenceSession(content, options, providers=[provider])
 
-        self._session, self._input = session, session(1).get_inputs()[0].name
+        self._session, self._input, self._lock = session, session(1).get_inputs()[0].name, threading.Lock()
         self.metadata: Mapping[str, str] = session(1).get_modelmeta().custom_metadata_map
 
     def run(self, images: np.ndarray, lanes: int) -> list[np.ndarray]:
-        return self._session(lanes).run(None, {self._input: images})
+        with self._lock:
+            session = self._session(lanes)
+        return session.run(None, {self._input: images})
 
 
 class Engine:

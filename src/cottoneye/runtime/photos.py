@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 _PIXELS_AT_ONCE = 32_000_000
+_PIXELS_OF_A_PAIR = 64_000_000
 _PHOTOS_A_LANE = 8  # Fewer would not repay compiling the network once more.
 
 
@@ -52,7 +53,7 @@ def _outcomes(
 ) -> Generator[Result | InputError, None, None]:
     """Many small photos each get a lane, which is faster than sharing every network call out over the cores.
 
-    Large ones go two at a time, so that one decodes while the other has all the cores, and memory stays bounded.
+    Large ones go two at a time, so that one decodes while the other has all the cores. The largest go alone.
     """
 
     def attempt(number: int, in_lane: bool) -> Result | InputError:
@@ -61,6 +62,8 @@ def _outcomes(
             return work(number, read_image(paths[number]))
         except InputError as error:
             return error if error.path else InputError(error.problem, paths[number])
+        except MemoryError:
+            return InputError("there is not enough free memory for this photo", paths[number])
 
     pending: deque[tuple[Future[Result | InputError], int]] = deque()
     pool = ThreadPoolExecutor(max(LANES, 2))
@@ -69,8 +72,7 @@ def _outcomes(
             width = height = 0
             with suppress(InputError):  # Reading the photo will report it, in its turn.
                 width, height = image_size(path)
-            room = _PIXELS_AT_ONCE - width * height
-            while len(pending) > 1 and (len(pending) > 2 * LANES or sum(pixels for _, pixels in pending) > room):
+            while _crowded([pixels for _, pixels in pending], width * height):
                 yield pending.popleft()[0].result()
             in_lane = len(paths) >= _PHOTOS_A_LANE * LANES and width * height * LANES <= _PIXELS_AT_ONCE
             pending.append((pool.submit(attempt, number, in_lane), width * height))
@@ -78,3 +80,9 @@ def _outcomes(
             yield pending.popleft()[0].result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _crowded(pending_pixels: list[int], pixels: int) -> bool:
+    """Whether a photo must wait for one of those before it."""
+    limit = _PIXELS_OF_A_PAIR if len(pending_pixels) == 1 else _PIXELS_AT_ONCE
+    return bool(pending_pixels) and (len(pending_pixels) > 2 * LANES or sum(pending_pixels) + pixels > limit)

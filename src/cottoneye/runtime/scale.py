@@ -18,7 +18,7 @@ SAME_RESOLUTION = 1.15
 _LADDER_STEP = 1.6  # Training zooms by up to 1.3 either way, so one rung is always near enough.
 _BETWEEN_ODDS = 0.4  # How much less likely a scale between "same view" and "same pixels" is than either.
 _UNCONFIRMED = 0.1
-_CLEAR_EVIDENCE = 0.25
+_CLEAR_EVIDENCE = 1.0  # More than one object can give, as that may be a coin or a clump.
 _MAX_ENLARGED_MP = 16
 
 

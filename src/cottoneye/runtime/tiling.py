@@ -22,6 +22,7 @@ BLANK = (114, 114, 114)
 
 # Two tiles place one object slightly differently. Both report what lies this near their border, so that none is lost.
 _SEAM_PX = 16
+_MIN_TILE_PX = 96  # Smaller INT8 inputs are reported to crash OpenVINO on processors with AMX (openvino#37577).
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def _spans(length: int, margin: int) -> list[_Span]:
     inner = max(length - 2 * margin, 1)
     count = math.ceil(inner / max(TILE_PX - 2 * margin, 2 * margin))
     if count == 1:
-        return [_Span(0, whole_strides(length), -math.inf, math.inf)]
+        return [_Span(0, max(whole_strides(length), _MIN_TILE_PX), -math.inf, math.inf)]
     step = whole_strides(inner / count)
     starts = range(0, inner, step)
     borders = [-math.inf, *(start + margin for start in starts[1:]), math.inf]
