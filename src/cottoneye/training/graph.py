@@ -18,13 +18,13 @@ from torch import Tensor, nn
 from cottoneye.core.errors import CottoneyeError
 from cottoneye.networks.network import Network
 from cottoneye.networks.parts import STRIDES
+from cottoneye.training.rounding import round_kernels
 from cottoneye.training.targets import as_input
 
 _OPSET = 17
 _INPUT = "images"
 _CHECKED_SHAPES = ((1, 128, 128, 3), (2, 96, 224, 3))
 _TOLERANCE = 2e-3
-_WEIGHT_STEPS = 64  # Either side of zero, with the quantiser's reduce_range.
 
 
 class Deployed(nn.Module):
@@ -90,28 +90,7 @@ def _last_nodes(graph: onnx.ModelProto) -> list[str]:
     return last
 
 
-def _round_kernels(graph: onnx.ModelProto, spared: list[str]) -> onnx.ModelProto:
-    """Round the weights to the quantiser's steps beforehand, so that each kernel keeps its sum.
-
-    Neighbouring pixels are alike, so an error in the sum is what reaches the output. Plain rounding turns brightness
-    into false contrast, which drowns faint objects such as green buds on green leaves.
-    """
-    graph = copy.deepcopy(graph)
-    kernels = {node.input[1] for node in graph.graph.node if node.op_type == "Conv" and node.name not in spared}
-    for tensor in (tensor for tensor in graph.graph.initializer if tensor.name in kernels):
-        weights = onnx.numpy_helper.to_array(tensor)
-        step = np.abs(weights).max((1, 2, 3), keepdims=True) / _WEIGHT_STEPS + np.float32(1e-30)
-        exact = (weights / step).reshape(*weights.shape[:2], -1)
-        rounded = exact.round()
-        short = (exact - rounded).sum(2, keepdims=True).round()
-        # The weights that came nearest to rounding the other way make up the difference.
-        rank = ((rounded - exact) * np.sign(short)).argsort(2).argsort(2)
-        rounded += np.sign(short) * (rank < np.abs(short))
-        tensor.CopyFrom(onnx.numpy_helper.from_array(rounded.reshape(weights.shape) * step, tensor.name))
-    return graph
-
-
-def int8_graph(graph: onnx.ModelProto, images: Iterable[np.ndarray]) -> onnx.ModelProto:
+def int8_graph(graph: onnx.ModelProto, images: np.ndarray) -> onnx.ModelProto:
     """Quantise to the QDQ form that both engines run, with each layer's range measured on `images`."""
     # The quantiser gives its advice through the root logger.
     quiet = logging.root.manager.disable
@@ -120,7 +99,7 @@ def int8_graph(graph: onnx.ModelProto, images: Iterable[np.ndarray]) -> onnx.Mod
         with tempfile.TemporaryDirectory() as folder:
             source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
             spared = _last_nodes(graph)
-            onnx.save(_round_kernels(graph, spared), source)
+            onnx.save(round_kernels(graph, spared, images), source)
             quantize_static(
                 source,
                 target,

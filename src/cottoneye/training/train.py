@@ -40,7 +40,7 @@ log = logging.getLogger(__name__)
 _RESULTS = (MODEL_FILE, FLOAT_FILE, STATE_FILE, CURVES_TABLE, CURVES_PICTURE)
 _UNSCORED_THRESHOLD = 0.25
 _DESCRIBED_PHOTOS = 400
-_CALIBRATION_BATCHES = 6
+_CALIBRATION_CROPS = 96
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,8 @@ def _fit(
     run_loop(state, learner, crops, validation, folder, began, progress)
     if from_the_start and len(cache.seen) < 0.9 * len(parts.train):
         log.warning("There was time to read only %d of the photos. Train for longer to use them all.", len(cache.seen))
-    calibration = np.concatenate([crops.batch(state.step + extra, 1).images for extra in range(_CALIBRATION_BATCHES)])
+    extra_steps = range(state.step, state.step + int(np.clip(_CALIBRATION_CROPS // plan.batch, 2, 12)))
+    calibration = np.concatenate([crops.batch(step, 1).images for step in extra_steps])
     return replace(card, training=_summary(state, learner.network, len(parts.train))), calibration
 
 
