@@ -1,4 +1,4 @@
-"""A model's mAP50 on val photos as they are, enlarged, shrunk and joined, and on each engine.
+"""A model's mAP50 on val photos as they are, enlarged, shrunk, joined and flipped, and on each engine.
 
 Usage: python benchmarks/scales.py DATA MODEL
 """
@@ -19,6 +19,12 @@ def resized(samples, factor):
         how = cv2.INTER_CUBIC if factor > 1 else cv2.INTER_AREA
         image = cv2.resize(cottoneye.read_image(sample.path), None, fx=factor, fy=factor, interpolation=how)
         yield image, sample.labels.with_boxes(sample.labels.xyxy * factor)
+
+
+def upside_down(samples):
+    for sample in samples:
+        xyxy = sample.labels.xyxy[:, [0, 3, 2, 1]] * (1, -1, 1, -1) + (0, sample.height) * 2
+        yield cv2.flip(cottoneye.read_image(sample.path), 0), sample.labels.with_boxes(xyxy)
 
 
 def joined(samples, side):
@@ -52,6 +58,7 @@ def compare_scales(data, model):
     report("Enlarged 4x", detector, resized(val, 4))
     report("Joined 3 x 3", detector, joined(val, 3))
     report("Shrunk to 0.7x", detector, resized(val, 0.7))
+    report("Upside down", detector, upside_down(val))
     report(
         "As they are, ONNX Runtime",
         cottoneye.Detector(model, SCORING_CONFIDENCE, engine="onnxruntime"),
