@@ -46,10 +46,12 @@ def recognised(fingerprints: str, prints: Sequence[Fingerprint]) -> list[bool]:
     known = set(digests)
     bits = np.unpackbits(np.frombuffer(b"".join(packed), np.uint8))
     signs = bits.reshape(-1, WAVES * WAVES).astype(np.float32) * 2 - 1
-    alike = (
-        same for start in range(0, len(prints), 256) for same in _look_the_same(prints[start : start + 256], signs)
-    )
-    return [bool(same) or each.digest[:_DIGEST_BYTES] in known for each, same in zip(prints, alike, strict=True)]
+    seen = np.array([each.digest[:_DIGEST_BYTES] in known for each in prints], bool)
+    unknown = np.flatnonzero(~seen)
+    for start in range(0, len(unknown), 256):
+        block = unknown[start : start + 256]
+        seen[block] = _look_the_same([prints[at] for at in block], signs)
+    return seen.tolist()
 
 
 def _look_the_same(prints: Sequence[Fingerprint], signs: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -47,12 +48,15 @@ class _Pool:
 
     def __init__(self, photos: list[Photo], cutouts: list[Cutout]) -> None:
         self.photos, self.cutouts = photos, cutouts
-        self.plain_ground = on_plain_ground(photos)
         labels = Detections.join([photo.labels for photo in photos])
         self.centres = boxes.centres(labels.xyxy)
         self.owners = np.repeat(np.arange(len(photos)), [len(photo.labels) for photo in photos])
         self.object_odds = _odds(labels.class_id) if len(labels) else None
         self.cutout_odds = _odds([cutout.class_id for cutout in cutouts]) if cutouts else None
+
+    @cached_property
+    def plain_ground(self) -> bool:
+        return on_plain_ground(self.photos)
 
 
 class Crops:
