@@ -3,6 +3,7 @@ import logging
 import os
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -56,6 +57,49 @@ def drawn_set(tmp_path_factory):
     folder, parts = tmp_path_factory.mktemp("drawn"), {"train": trays(range(24)), "val": trays(range(24, 32))}
     convert.write_dataset(write_dataset(folder / "photos", GRADES, parts), folder / "trays", "yolo")
     return load_dataset(folder / "trays")
+
+
+@pytest.fixture(scope="session")
+def untidy_tray():
+    """Draws sound cotton seed in rows, with angular pieces of it, green beads and a coin among them."""
+    from cottoneye.simulate import clutter
+    from cottoneye.simulate.bodies import Light
+    from cottoneye.simulate.compose import Placed, lay, photograph
+    from cottoneye.simulate.cotton import cotton_seed
+
+    def draw(seeds, *, grade=0, pieces=0, beads=0, coin=False, seed=0):
+        rng, ground = np.random.default_rng(seed), np.full((480, 640, 3), 220, np.float32)
+        while coin:  # Until it lies in the room that is left for it.
+            ground[:] = 220
+            (edge,) = clutter.coin(rng, ground[:, 480:], 45)
+            coin = not (edge.min() > 4 and (edge.max(0) < (156, 476)).all())
+        bodies = [cotton_seed(rng, grade, "none", 44) for _ in range(seeds + pieces + beads)]
+        for body in bodies[seeds : seeds + pieces]:
+            chip = np.int32(body.middle + np.array([(-9, -7), (7, -9), (10, 3), (-2, 9)]) + rng.normal(0, 1, (4, 2)))
+            body.cover *= cv2.fillPoly(np.zeros_like(body.cover), [chip], 1)
+        for body in bodies[seeds + pieces :]:
+            body.colour[:] = (60, 170, 90)
+        places = 60 * rng.permutation(np.indices((7, 7)).reshape(2, -1).T) + 55.0
+        image = ground.clip(0, 255).astype(np.uint8)
+        things = [Placed(body, place, 7 * rng.random()) for body, place in zip(bodies, places, strict=False)]
+        lay(image, things, Light(1, 0.5, 0.55, 0.3, 0.14))
+        return photograph(rng, image, unevenness=0.02, blur_px=0.55, grain=1.8)
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def heap():
+    """150 drawn cotton seeds poured on a spot that has room for a third of them."""
+    from cottoneye.simulate.bodies import Light
+    from cottoneye.simulate.compose import Placed, lay
+    from cottoneye.simulate.cotton import cotton_seed
+
+    rng, image = np.random.default_rng(0), np.full((480, 640, 3), 220, np.uint8)
+    places = rng.normal((320, 240), 55, (150, 2))
+    things = [Placed(cotton_seed(rng, 0, "none", 44), place, 7 * rng.random()) for place in places]
+    lay(image, things, Light(1, 0.5, 0.55, 0.3, 0.14))
+    return image
 
 
 @pytest.fixture(scope="session")

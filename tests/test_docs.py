@@ -50,6 +50,7 @@ def examples(drawn_set, tmp_path_factory):
         folder / "sheet.jpg",
         cv2.rectangle(np.full((720, 1280, 3), 50, np.uint8), (400, 200), (850, 518), (240,) * 3, -1),
     )
+    write_image(folder / "empty-tray.jpg", draw_cotton_tray((0, 0, 0), size_px=(480, 360))[0])
     with VideoWriter(folder / "row.mp4", 30) as video:
         for _ in range(3):
             video.write(np.full((720, 1280, 3), 90, np.uint8))

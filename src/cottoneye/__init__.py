@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Detections": "core.detections",
     "Detector": "runtime.detector",
+    "Finder": "runtime.finder.finder",
     "InputError": "core.errors",
     "Tracker": "machine.tracker",
     "archs": "networks.specs",

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from cottoneye import Detector
 from cottoneye.media.images import write_image
 from cottoneye.simulate.cotton import draw_cotton_tray
 
@@ -94,3 +95,24 @@ def test_an_error_in_teaching_reaches_the_window(window, page, folder, drop, set
     page.teach_button.click()
     settle(window)
     assert "the backbone is not here" in window.banner.detail.text()
+
+
+def test_a_region_and_the_empty_tray_go_into_the_model(
+    window, page, folder, drop, settle, untidy_tray, launch, tmp_path
+):
+    drop(page, folder)
+    page.grades.rows[1].sound.click()
+    write_image(tmp_path / "empty.png", untidy_tray(0, beads=12))
+    drop(page.tray.empty, tmp_path / "empty.png")
+    page.tray.region_button.click()
+    settle(window)
+    for corner in ((360, 300), (0, 30)):
+        page.tray.dialog.view.clicked.emit(*corner)
+    page.tray.dialog.use_button.click()
+    page.teach_button.click()
+    settle(window)
+    card = Detector(page.outcome.taught["model"]).card
+    assert (card.region, card.knows_litter) == ([0, 0.1, 0.9, 1], True)
+    window = launch()
+    window.go("teach")
+    assert (window.teach.tray.region, window.teach.tray.empty.sources) == (card.region, [tmp_path / "empty.png"])

@@ -6,7 +6,7 @@ import pytest
 
 from cottoneye import Detections, InputError, count, read_image
 from cottoneye.media.images import write_image
-from cottoneye.seeds.numbering import draw_numbers, in_reading_order
+from cottoneye.seeds.numbering import draw_numbers, reading_order
 from cottoneye.simulate.cotton import draw_cotton_tray
 
 
@@ -42,6 +42,36 @@ def test_each_photo_gets_a_count_rows_and_a_picture_of_its_own(cli, photos, tmp_
     assert len({read_image(photo["overlay"]).tobytes() for photo in outcome.json["photos"]}) == 3
 
 
+def test_pieces_and_a_coin_are_listed_and_drawn_but_not_counted(cli, untidy_tray, tmp_path):
+    write_image(tmp_path / "tray.png", untidy_tray(20, pieces=5, coin=True))
+    (photo,) = cli("count", "tray.png", "--out", "out", "--json").json["photos"]
+    assert [len(photo[kind]) for kind in ("seeds", "pieces", "other", "unsplit")] == [20, 5, 1, 0]
+    assert (photo["count"], photo["lower_bound"]) == (20, False)
+    assert [row["kind"] for row in table(tmp_path / "out" / "matter.csv")] == ["piece"] * 5 + ["other"]
+    assert max(piece["area_px2"] for piece in photo["pieces"]) < min(seed["area_px2"] for seed in photo["seeds"])
+    assert photo["other"][0]["roundness"] > 0.97
+    saturated = np.ptp(read_image(photo["overlay"])[:-40], axis=2) > 120
+    hues = cv2.cvtColor(read_image(photo["overlay"])[:-40], cv2.COLOR_RGB2HSV)[..., 0][saturated]
+    assert (np.histogram(hues, [0, 60, 125, 180])[0] > 50).all()  # Amber, blue and pink.
+
+
+def test_a_heap_makes_the_count_a_lower_bound(cli, heap, tmp_path):
+    write_image(tmp_path / "heap.png", heap)
+    outcome = cli("count", "heap.png", "--json").json
+    assert outcome["lower_bound"]
+    assert outcome["photos"][0]["unsplit"]
+    assert f"at least {outcome['total']}" in " ".join(cli("count", "heap.png").out.split())
+
+
+def test_a_region_leaves_out_the_rest_and_keeps_the_photos_pixels(cli, scan):
+    (photo,) = cli("count", scan, "--region", 0.42, 0, 0.82, 0.66, "--json").json["photos"]
+    centres = [np.mean(seed["outline"], 0) for seed in photo["seeds"]]
+    assert np.array(centres) == pytest.approx(np.array([(460, 110), (640, 110), (460, 290), (640, 290)]), abs=4)
+    outcome = cli("count", scan, "--region", 100, 50, 800, 600)
+    assert outcome.code == 2
+    assert "shares of the photo" in outcome.err
+
+
 def test_the_table_ends_with_the_total(cli, photos):
     assert cli("count", photos).out.splitlines()[-2].split() == ["All", "17"]
 
@@ -55,6 +85,8 @@ def test_sizes_are_along_each_seeds_axes_and_in_the_unit_given(cli, scan, option
     *whole, cut = photo["seeds"]
     assert [seed[f"length_{unit}"] for seed in whole] == pytest.approx([120 * per_pixel] * 12, rel=0.02)
     assert [seed[f"width_{unit}"] for seed in whole] == pytest.approx([60 * per_pixel] * 12, rel=0.03)
+    assert [seed[f"area_{unit}2"] for seed in whole] == pytest.approx([1800 * np.pi * per_pixel**2] * 12, rel=0.05)
+    assert {seed["colour"] for seed in whole} == {"#6e4628"}
     assert cut["at_edge"]
     assert not any(seed["at_edge"] for seed in whole)
     assert photo[f"median_length_{unit}"] == pytest.approx(120 * per_pixel, rel=0.01)
@@ -86,10 +118,11 @@ def test_earlier_results_and_the_photos_themselves_are_safe(cli, scan):
 def test_crooked_rows_are_numbered_as_one_reads():
     corners = np.array([(0, 3), (30, -2), (60, 5), (0, 34), (30, 29), (60, 31)])
     found = Detections(np.hstack([corners, corners + 20]), class_id=range(6))
-    assert in_reading_order(found[[4, 2, 0, 5, 3, 1]]).class_id.tolist() == list(range(6))
+    shuffled = found[[4, 2, 0, 5, 3, 1]]
+    assert shuffled.class_id[reading_order(shuffled)].tolist() == list(range(6))
 
 
 def test_numbers_are_drawn_on_a_copy():
     image = np.zeros((1200, 1600, 3), np.uint8)
-    assert draw_numbers(image, np.array([[(10.0, 10), (60, 10), (60, 60), (10, 60)]])).any()
+    assert draw_numbers(image, Detections([(10, 10, 60, 60)]))[:100, :100].any()
     assert not image.any()

@@ -1,13 +1,16 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 
-from cottoneye import Detector, InputError, teach
+from cottoneye import Detector, Finder, InputError, count, teach
 from cottoneye.core.errors import CottoneyeError
 from cottoneye.jobs.grade import grade_photos
 from cottoneye.media.images import write_image
 from cottoneye.metrics.matching import match
+from cottoneye.models import COTTON_MODEL, FINDER_MODEL
 from cottoneye.seeds.backbone import FILE_NAME
 from cottoneye.seeds.verdict import assess
 from cottoneye.simulate.cotton import draw_cotton_tray
@@ -97,11 +100,85 @@ def test_reviewed_seeds_are_learned_from_but_not_scored(cli, taught, folder, bac
     write_image(tmp_path / "lot.png", tray(12, 8, 50)[0])
     lot = grade_photos(tmp_path / "lot.png", taught.path)
     lot.regrade([0, 1, 2], "broken")
-    lot.remove(3)
     photos = {grade: sorted((folder / grade).iterdir()) for grade in taught.grades}
     again = teach(photos, out=tmp_path / "again.onnx", backbone=backbone, lots=[lot, lot])
     assert again.card.training["seeds"] == {"完好": 61, "broken": 63}
     assert np.sum(again.confusion) == 121
+
+
+def test_pieces_keep_a_lot_from_passing_until_they_are_reviewed(taught, untidy_tray, tmp_path):
+    write_image(tmp_path / "lot.png", untidy_tray(32, pieces=14))
+    lot = grade_photos(tmp_path / "lot.png", taught.path, limit_percent=14)
+    pieces = lot.doubtful_first()[:14]
+    lot.regrade(lot.doubtful_first()[14:], "完好")
+    assert (assess(lot).seeds, assess(lot).matter["piece"], assess(lot).verdict) == (32, 14, "undecided")
+    lot.confirm(pieces)
+    assert (assess(lot).counts, assess(lot).verdict) == ({"完好": 32, "broken": 14}, "fail")
+    lot.undo()
+    lot.remove(pieces)
+    assert assess(lot).verdict == "pass"
+
+
+def test_a_heap_keeps_a_lot_from_passing_even_if_all_is_confirmed(taught, heap, tmp_path):
+    write_image(tmp_path / "lot.png", heap)
+    lot = grade_photos(tmp_path / "lot.png", taught.path, limit_percent=30)
+    lot.regrade(np.flatnonzero(lot.seeds["kind"] <= 1), "完好")
+    lot.confirm(lot.doubtful_first())
+    assert assess(lot).verdict == "undecided"
+    assert "some_unsplit" in [note.key for note in assess(lot).warnings]
+
+
+def test_the_file_holds_its_finder_and_region_and_a_lot_records_them(folder, backbone, tmp_path):
+    card = replace(Finder().engine.card, trained_on="the same, by another name")
+    (tmp_path / "finder.onnx").write_bytes(card.model_file(onnx.load(FINDER_MODEL)))
+    own = Finder(tmp_path / "finder.onnx", region=(0, 0, 0.5, 1))
+    model = teach(folder, sound="完好", out=tmp_path / "model.onnx", backbone=backbone, finder=own).path
+    (tmp_path / "finder.onnx").unlink()
+    write_image(tmp_path / "lot.png", tray(22, 2, 60)[0])
+    lot = grade_photos(tmp_path / "lot.png", model)
+    assert lot.model.finder_sha256 == own.sha256 != Finder().sha256
+    assert (lot.model.region, lot.model.other_finder, bool(lot.model.cottoneye)) == ([0, 0, 0.5, 1], False, True)
+    assert 150 < lot.seeds["xyxy"].max(0)[2] <= 200
+    whole = grade_photos(tmp_path / "lot.png", model, finder=Finder(), limit_percent=90)
+    assert (assess(whole).seeds, assess(whole).reasons[0].key) == (24, "other_finder")
+
+
+def test_a_trained_detector_can_be_the_finder(cli, backbone, tmp_path):
+    for name, counts in (("sound", (12, 0, 0)), ("broken", (0, 0, 12))):
+        for number in range(2):
+            image, _ = draw_cotton_tray(counts, seed=number, size_px=(480, 360), length_px=66)
+            write_image(tmp_path / "sorted" / name / f"{number}.png", image)
+    assert cli("teach", "sorted", "--finder", COTTON_MODEL, "--backbone", backbone, "--out", "m.onnx").code == 0
+    assert Finder(tmp_path / "m.onnx").sha256 == Finder(COTTON_MODEL).sha256 != Finder().sha256
+    assert len(Detector(tmp_path / "m.onnx")(image)) == 12
+
+
+@pytest.mark.parametrize("shown_by", ["empty", "lots"])
+def test_litter_is_learned_and_then_set_aside(shown_by, untidy_tray, backbone, tmp_path):
+    photos = {"sound": [], "broken": []}
+    for number in range(6):
+        name = list(photos)[number % 2]
+        photos[name].append(tmp_path / f"{number}.png")
+        write_image(photos[name][-1], untidy_tray(20, grade=2 * (number % 2), beads=2, seed=number))
+    write_image(tmp_path / "lot.png", untidy_tray(20, pieces=4, beads=6, seed=10))
+    write_image(tmp_path / "litter.png", untidy_tray(0, beads=12, seed=11))
+    options = {"sound": "sound", "backbone": backbone}
+    lesson = [tmp_path / "litter.png"]
+    if shown_by == "lots":
+        lesson = [grade_photos(lesson, teach(photos, out=tmp_path / "first.onnx", **options).path)]
+        lesson[0].remove(lesson[0].doubtful_first())
+    again = teach(photos, out=tmp_path / "again.onnx", **options, **{shown_by: lesson})
+    assert again.card.training["seeds"] == {"sound": 60, "broken": 60}
+    result = assess(grade_photos(tmp_path / "lot.png", again.path))
+    assert (result.seeds, result.matter) == (20, {"piece": 4, "other": 6, "unsplit": 0})
+    assert count(tmp_path / "lot.png", finder=again.path, out=tmp_path / "with").total == 20
+    assert count(tmp_path / "lot.png", out=tmp_path / "without").total == 26
+
+
+def test_an_empty_tray_that_holds_seeds_is_refused(folder, backbone, tmp_path):
+    write_image(tmp_path / "full.png", tray(0, 20, 10)[0])
+    with pytest.raises(InputError, match="Check that those hold no seeds"):
+        teach(folder, out=tmp_path / "model.onnx", backbone=backbone, empty=tmp_path / "full.png")
 
 
 def test_the_command_prints_the_confusion_and_keeps_an_earlier_model(cli, folder, backbone):

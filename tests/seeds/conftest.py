@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cottoneye.seeds.record import SEED, Lot, ModelFacts, Photo
+from cottoneye.seeds.record import ROW, Lot, ModelFacts, Photo
 
 
 @pytest.fixture(scope="session")
@@ -14,7 +14,7 @@ def make_lot():
         rates = np.array([[1 - false_alarms, false_alarms], [1 - recall, recall]])
         confusion = np.zeros((3, 3, 3), int)
         confusion[2, :2, :2] = (rates * checked / 2).round()
-        seeds = np.zeros(np.sum(trays), SEED)
+        seeds = np.zeros(np.sum(trays), ROW)
         seeds["photo"] = np.repeat(np.arange(len(trays)), np.sum(trays, 1))
         seeds["called"] = seeds["grade"] = np.concatenate([np.repeat([0, 1], tray) for tray in trays])
         seeds["confidence"] = 0.9

@@ -79,7 +79,7 @@ def test_photos_are_found_after_moving_with_the_record(make_lot, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda record: record.update(format_version=2), "Upgrade cottoneye"),
+        (lambda record: record.update(format_version=3), "Upgrade cottoneye"),
         (lambda record: record.pop("seeds"), "'seeds' is missing"),
         (lambda record: record["seeds"][0].update(grade="mouldy"), "no grade named 'mouldy'"),
         (lambda record: record["seeds"][0].update(photo=9), "a photo that it does not hold"),
@@ -95,3 +95,14 @@ def test_a_damaged_or_newer_record_gets_a_message(make_lot, tmp_path, damage, me
     path.write_text(json.dumps(record))
     with pytest.raises(InputError, match=message):
         Lot.open(path)
+
+
+def test_pieces_and_heaps_are_saved_as_what_they_are(make_lot, tmp_path):
+    lot = make_lot([(100, 3)], limit=10)
+    lot.seeds["kind"][-3:], lot.seeds["grade"][-3:], lot.seeds["may_hide"][-1] = (1, 2, 3), lot.no_seed, 40
+    lot.seeds["called"][-2:] = lot.no_seed
+    lot.save(tmp_path / "lot.json")
+    again = Lot.open(tmp_path / "lot.json")
+    assert (again.seeds == lot.seeds).all()
+    assert again.doubtful_first()[:2].tolist() == [100, 102]
+    assert again.numbers_in_photo()[-4:].tolist() == [100, 1, 1, 1]

@@ -23,6 +23,16 @@ Scale = Annotated[
     float | None,
     Parameter(help="Factor that makes objects as large as in the training photos. Default: found for each photo."),
 ]
+FinderFile = Annotated[
+    Path | None,
+    Parameter(
+        help="In place of the bundled seed finder: your own trained detector, or a taught model's finder and rig."
+    ),
+]
+Region = Annotated[
+    tuple[float, float, float, float] | None,
+    Parameter(help="Look only at this part of each photo: left, top, right and bottom, as shares from 0 to 1."),
+]
 Data = Annotated[Path, Parameter(help="A labelled set: its folder, or its entry file such as data.yaml.")]
 
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from cottoneye.cli import common
-from cottoneye.cli.common import Json, Out, Overwrite
+from cottoneye.cli.common import FinderFile, Json, Out, Overwrite, Region
 
 
 def run(
@@ -10,11 +10,13 @@ def run(
     *,
     dpi: float | None = None,
     mm_per_pixel: float | None = None,
+    finder: FinderFile = None,
+    region: Region = None,
     out: Out = None,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> int:
-    """Count the seeds in photos, and write numbered pictures, counts.csv and each seed's size in seeds.csv.
+    """Count the seeds, pieces and other matter in photos, and write numbered pictures and tables of their sizes.
 
     Parameters
     ----------
@@ -28,16 +30,38 @@ def run(
     from cottoneye.jobs.count import count
 
     with common.progress_bar() as progress:
-        result = count(photos, out=out, dpi=dpi, mm_per_pixel=mm_per_pixel, overwrite=overwrite, progress=progress)
+        result = count(
+            photos,
+            out=out,
+            dpi=dpi,
+            mm_per_pixel=mm_per_pixel,
+            finder=finder,
+            region=region,
+            overwrite=overwrite,
+            progress=progress,
+        )
     if json:
         common.print_json(result.to_json())
     elif result.photos:
         digits = 2 if result.unit == "mm" else 1
         rows = [
-            [photo.path, f"{photo.count:,}", *(f"{side:.{digits}f}" if side else "" for side in photo.median_sides)]
+            [
+                photo.path,
+                _seeds(photo.count, photo.lower_bound),
+                f"{len(photo.pieces):,}",
+                f"{len(photo.other):,}",
+                *(f"{side:.{digits}f}" if side else "" for side in photo.median_sides),
+            ]
             for photo in result.photos
         ]
-        header = ["Photo", "Seeds", f"Median length, {result.unit}", f"Median width, {result.unit}"]
-        common.print_table(header, [*rows, ["All", f"{result.total:,}"]] if rows[1:] else rows)
+        header = ["Photo", "Seeds", "Pieces", "Other", f"Median length, {result.unit}", f"Median width, {result.unit}"]
+        common.print_table(header, [*rows, ["All", _seeds(result.total, result.lower_bound)]] if rows[1:] else rows)
+        if result.lower_bound:
+            print("Some matter, outlined in red, could not be split into seeds, so the count is a lower bound.")
+            print("Spread the seeds in one layer, or move closer.")
         print(f"Results: {result.folder}")
     return 1 if result.errors else 0
+
+
+def _seeds(count: int, lower_bound: bool) -> str:
+    return f"at least {count:,}" if lower_bound else f"{count:,}"

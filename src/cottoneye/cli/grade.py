@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from cottoneye.cli import common
-from cottoneye.cli.common import Json, Out, Overwrite
+from cottoneye.cli.common import FinderFile, Json, Out, Overwrite, Region
 from cottoneye.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ def run(
     limit: float | None = None,
     sound: str | None = None,
     name: str | None = None,
+    finder: FinderFile = None,
+    region: Region = None,
     language: Language = "en",
     out: Out = None,
     overwrite: Overwrite = False,
@@ -46,10 +48,14 @@ def run(
     from_record = len(photos) == 1 and photos[0].suffix.lower() == ".json"
     if from_record == (model is not None):
         raise UsageError("give photos with --model, or a lot.json without it")
+    if from_record and (finder or region):
+        raise UsageError("a lot.json has its seeds already, so it takes no --finder or --region")
     options: dict[str, Any] = {"limit_percent": limit, "sound": sound, "name": name, "language": language}
     with common.progress_bar() as progress:
         options |= {"out": out, "overwrite": overwrite, "progress": progress}
-        result = grade(photos, model, **options) if model else rebuild(photos[0], **options)
+        result = (
+            grade(photos, model, finder=finder, region=region, **options) if model else rebuild(photos[0], **options)
+        )
     if json:
         common.print_json(result.to_json(language))
     else:

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from cottoneye.cli import common
-from cottoneye.cli.common import Json, Overwrite
+from cottoneye.cli.common import FinderFile, Json, Overwrite, Region
 
 _SUSPECTS_SHOWN = 15
 
@@ -14,6 +14,9 @@ def run(
     out: Path | None = None,
     backbone: Path | None = None,
     lot: list[Path] | None = None,
+    empty: list[Path] | None = None,
+    finder: FinderFile = None,
+    region: Region = None,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
@@ -30,13 +33,24 @@ def run(
     backbone
         A folder with model.safetensors of timm/resnet18.a1_in1k, in place of the download from huggingface.co.
     lot
-        A lot.json whose reviewed seeds are learned from too. May be given several times.
+        A lot.json whose reviews are learned from too, also what is not a seed. May be given several times.
+    empty
+        A photo of the empty tray, or a folder of them. What lies there is not counted. May be given several times.
     """
     from cottoneye.jobs.teach import teach
 
     with common.progress_bar() as progress:
         result = teach(
-            folder, sound=sound, out=out, backbone=backbone, lots=lot or (), overwrite=overwrite, progress=progress
+            folder,
+            sound=sound,
+            out=out,
+            backbone=backbone,
+            lots=lot or (),
+            empty=empty or (),
+            finder=finder,
+            region=region,
+            overwrite=overwrite,
+            progress=progress,
         )
     if json:
         common.print_json(result.to_json())

@@ -11,7 +11,7 @@ from cottoneye.core.errors import InputError
 if TYPE_CHECKING:
     from onnx import ModelProto
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = "cottoneye"
 
 # Confidences at which the held-out confusion is cut into bands, so that doubtful and sure calls have their own rates.
@@ -22,7 +22,7 @@ BAND_EDGES = (0.6, 0.8)
 class Card:
     """Sizes are in pixels of the training photos, and an object's size is the root of its box's area."""
 
-    kind: Literal["trained", "taught"]
+    kind: Literal["trained", "taught", "finder"]
     classes: list[str]
     input_px: int
     """Side of the crops that the network learned from. A trained network runs on any multiple of 32."""
@@ -52,12 +52,19 @@ class Card:
     """How it was made: network, recipe, budget, precision."""
     fingerprints: str = ""
     """Packed fingerprints of the training photos, so that none of them is scored as if it were new."""
+    finder_sha256: str | None = None
+    """Of the finder that a taught model holds, and that its confusion was counted with. Format 1 held none."""
+    region: list[float] | None = None
+    """The part of a photo in which a taught model seeks seeds: left, top, right and bottom, as shares."""
+    knows_litter: bool = False
+    """Whether a taught model has learned things that are not seeds, and has a second output for them."""
 
-    def model_file(self, graph: "ModelProto") -> bytes:
-        """The content of a model file that holds `graph` and this card."""
+    def model_file(self, graph: "ModelProto", more: Mapping[str, str] | None = None) -> bytes:
+        """The content of a model file that holds `graph`, this card and any `more` metadata."""
         text = json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, allow_nan=False)
         del graph.metadata_props[:]
-        graph.metadata_props.add(key=METADATA_KEY, value=text)
+        for key, value in {METADATA_KEY: text, **(more or {})}.items():
+            graph.metadata_props.add(key=key, value=value)
         return graph.SerializeToString()
 
     @classmethod

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cottoneye.core.errors import InputError
+from cottoneye.core.outlines import bounds, in_boxes
 
 
 @dataclass(init=False, eq=False)
@@ -15,12 +16,14 @@ class Detections:
     """Objects in one image, as parallel arrays. Index it with a mask, a slice or positions to select some.
 
     `xyxy` holds left, top, right and bottom in pixels of the upright image, whose corner is (0, 0).
+    `outlines`, which the seed finder and taught models give, is objects × points × (x, y) in the same pixels.
     """
 
     xyxy: NDArray[np.float32]
     confidence: NDArray[np.float32]
     class_id: NDArray[np.int64]
     tracker_id: NDArray[np.int64] | None
+    outlines: NDArray[np.float32] | None
 
     def __init__(
         self,
@@ -28,6 +31,7 @@ class Detections:
         confidence: ArrayLike | None = None,
         class_id: ArrayLike | None = None,
         tracker_id: ArrayLike | None = None,
+        outlines: ArrayLike | None = None,
     ) -> None:
         boxes = np.asarray(xyxy, np.float32)
         self.xyxy = boxes if boxes.size else boxes.reshape(0, 4)
@@ -41,6 +45,21 @@ class Detections:
             column = getattr(self, name)
             if column is not None and column.shape != (count,):
                 raise InputError(f"{name} must have one value for each of {count} boxes, not shape {column.shape}")
+        self.outlines = None if outlines is None else np.asarray(outlines, np.float32)
+        if self.outlines is not None and (self.outlines.ndim != 3 or self.outlines.shape[::2] != (count, 2)):
+            raise InputError(f"outlines must be {count} × points × 2, but their shape is {self.outlines.shape}")
+
+    @classmethod
+    def outlined(
+        cls, outlines: np.ndarray, confidence: ArrayLike | None = None, class_id: ArrayLike | None = None
+    ) -> Self:
+        """Objects with these outlines, and the boxes round them."""
+        return cls(bounds(outlines), confidence, class_id, outlines=outlines)
+
+    @property
+    def edges(self) -> np.ndarray:
+        """The outlines, or where there are none, the ellipses that the boxes hold."""
+        return in_boxes(self.xyxy) if self.outlines is None else self.outlines
 
     def __len__(self) -> int:
         return len(self.xyxy)
@@ -49,21 +68,24 @@ class Detections:
         if isinstance(index, int | np.integer):
             index = [index]
         ids = None if self.tracker_id is None else self.tracker_id[index]
-        return type(self)(self.xyxy[index], self.confidence[index], self.class_id[index], ids)
+        outlines = None if self.outlines is None else self.outlines[index]
+        return type(self)(self.xyxy[index], self.confidence[index], self.class_id[index], ids, outlines)
 
     def with_boxes(self, xyxy: ArrayLike) -> Self:
-        """The same objects at other places."""
+        """The same objects at other places, without their outlines."""
         return type(self)(xyxy, self.confidence, self.class_id, self.tracker_id)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        """All the objects of `parts`. Track ids are kept if every part has them."""
+        """All the objects of `parts`. Track ids and outlines are kept if every part has them."""
         if not parts:
             return cls()
         ids = [part.tracker_id for part in parts if part.tracker_id is not None]
+        outlines = [part.outlines for part in parts if part.outlines is not None]
         return cls(
             np.concatenate([part.xyxy for part in parts]),
             np.concatenate([part.confidence for part in parts]),
             np.concatenate([part.class_id for part in parts]),
             np.concatenate(ids) if len(ids) == len(parts) else None,
+            np.concatenate(outlines) if len(outlines) == len(parts) else None,
         )

@@ -1,4 +1,4 @@
-"""`count`: how many seeds each photo shows, and how long and wide each is."""
+"""`count`: how many seeds each photo shows, what else lies there, and the size of each."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from cottoneye.core import boxes
 from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import (
@@ -21,30 +20,67 @@ from cottoneye.core.files import (
 )
 from cottoneye.core.progress import Progress, silent
 from cottoneye.media.images import list_images, write_image
-from cottoneye.runtime.finder import find_seeds
+from cottoneye.runtime.finder import region as regions
+from cottoneye.runtime.finder.finder import Finder, as_finder
+from cottoneye.runtime.finder.kinds import OTHER, PIECE, SEED, UNSPLIT, at_edge
+from cottoneye.runtime.finder.region import Region
 from cottoneye.runtime.photos import each_photo
-from cottoneye.seeds.measure import measure, trace
-from cottoneye.seeds.numbering import draw_numbers, in_reading_order
+from cottoneye.seeds.measure import measure
+from cottoneye.seeds.numbering import by_kind, draw_numbers
 
-_COUNTS, _SEEDS, _NUMBERED = "counts.csv", "seeds.csv", "numbered"
+_COUNTS, _SEEDS, _MATTER, _NUMBERED = "counts.csv", "seeds.csv", "matter.csv", "numbered"
+_LISTS = {"seeds": SEED, "pieces": PIECE, "other": OTHER, "unsplit": UNSPLIT}
+_SIDES = ("left", "top", "right", "bottom")
 _MM_PER_INCH = 25.4
 
 
 @dataclass(frozen=True, eq=False)
 class CountedPhoto:
-    """The seeds of one photo, in the order of their numbers on `overlay`."""
+    """All that one photo shows: kind by kind, and each kind in the order of its numbers on `overlay`."""
 
     path: Path
     overlay: Path
-    seeds: Detections
-    sides: np.ndarray
-    """Each seed's length and width, in the job's unit."""
-    at_edge: np.ndarray
-    """Marks the seeds that reach the edge of the photo, and so may be larger than measured."""
+    objects: Detections
+    """Their `class_id` is a position in `Finder.classes`."""
+    measures: np.ndarray
+    """For each object: `length`, `width`, `area` and `perimeter` in the job's unit, `roundness` and `colour`."""
+    cut_off: np.ndarray
+    """Marks the objects that reach the edge of the photo or its region, and so may be larger than measured."""
+
+    @property
+    def seeds(self) -> Detections:
+        return self._of_kind(SEED)
+
+    @property
+    def pieces(self) -> Detections:
+        return self._of_kind(PIECE)
+
+    @property
+    def other(self) -> Detections:
+        return self._of_kind(OTHER)
+
+    @property
+    def unsplit(self) -> Detections:
+        return self._of_kind(UNSPLIT)
 
     @property
     def count(self) -> int:
-        return len(self.seeds)
+        return int((self.objects.class_id == SEED).sum())
+
+    @property
+    def lower_bound(self) -> bool:
+        """Whether matter that could not be split may hold more seeds than `count`."""
+        return UNSPLIT in self.objects.class_id
+
+    @property
+    def sides(self) -> np.ndarray:
+        """Each seed's length and width."""
+        return np.column_stack([self.measures["length"], self.measures["width"]])[: self.count]
+
+    @property
+    def at_edge(self) -> np.ndarray:
+        """`cut_off`, for the seeds alone."""
+        return self.cut_off[: self.count]
 
     @property
     def median_sides(self) -> list[float | None]:
@@ -52,11 +88,20 @@ class CountedPhoto:
         sides = self.sides if self.at_edge.all() else self.sides[~self.at_edge]
         return np.median(sides, axis=0).round(3).tolist() if self.count else [None, None]
 
-    def rows(self) -> Iterator[tuple[int, float, float, bool, float, list[float]]]:
-        length, width = self.sides.round(3).T.tolist()
-        confidence, xyxy = self.seeds.confidence.astype(float).round(3), self.seeds.xyxy.astype(float).round(1)
-        numbers = range(1, self.count + 1)
-        return zip(numbers, length, width, self.at_edge.tolist(), confidence.tolist(), xyxy.tolist(), strict=True)
+    def rows(self, kind: int) -> Iterator[tuple[Any, ...]]:
+        """For each object of a kind, the values of `Counted.columns`."""
+        own = self.objects.class_id == kind
+        measures, found = self.measures[own], self.objects[own]
+        length, width, *shape = (
+            measures[name].round(3).tolist() for name in ("length", "width", "area", "perimeter", "roundness")
+        )
+        confidence, xyxy = found.confidence.astype(float).round(3), found.xyxy.astype(float).round(1)
+        colours = [f"#{bytes(rgb).hex()}" for rgb in measures["colour"].tolist()]
+        columns = length, width, self.cut_off[own].tolist(), confidence.tolist(), *xyxy.T.tolist(), *shape, colours
+        return zip(range(1, len(found) + 1), *columns, strict=True)
+
+    def _of_kind(self, kind: int) -> Detections:
+        return self.objects[self.objects.class_id == kind]
 
 
 @dataclass
@@ -71,32 +116,61 @@ class Counted:
     def total(self) -> int:
         return sum(photo.count for photo in self.photos)
 
+    @property
+    def lower_bound(self) -> bool:
+        return any(photo.lower_bound for photo in self.photos)
+
+    @property
+    def columns(self) -> list[str]:
+        length, width, area, perimeter = (f"{name}_{self.unit}" for name in ("length", "width", "area", "perimeter"))
+        return ["number", length, width, "at_edge", "confidence", *_SIDES, f"{area}2", perimeter, "roundness", "colour"]
+
     def to_json(self) -> dict[str, Any]:
         return {
             "folder": str(self.folder),
             "total": self.total,
+            "lower_bound": self.lower_bound,
             "photos": [
-                dict(zip(self._photo_columns, (str(photo.path), photo.count, *photo.median_sides), strict=True))
+                self._summary(photo)
                 | {"overlay": str(photo.overlay)}
-                | {"seeds": [dict(zip([*self._seed_columns, "xyxy"], row, strict=True)) for row in photo.rows()]}
+                | {name: self._entries(photo, kind) for name, kind in _LISTS.items()}
                 for photo in self.photos
             ],
             "errors": [{"path": str(error.path), "problem": error.problem} for error in self.errors],
         }
 
     def write_tables(self) -> None:
-        counts = ([str(photo.path), photo.count, *photo.median_sides] for photo in self.photos)
-        write_csv(self.folder / _COUNTS, self._photo_columns, counts)
-        seeds = ([str(photo.path), *row, *box] for photo in self.photos for *row, box in photo.rows())
-        write_csv(self.folder / _SEEDS, ["path", *self._seed_columns, "left", "top", "right", "bottom"], seeds)
+        counts = [self._summary(photo) for photo in self.photos]
+        write_csv(self.folder / _COUNTS, list(counts[0]), (list(row.values()) for row in counts))
+        seeds = ([str(photo.path), *row] for photo in self.photos for row in photo.rows(SEED))
+        write_csv(self.folder / _SEEDS, ["path", *self.columns], seeds)
+        matter = (
+            [str(photo.path), Finder.classes[kind], *row]
+            for photo in self.photos
+            for kind in (PIECE, OTHER, UNSPLIT)
+            for row in photo.rows(kind)
+        )
+        write_csv(self.folder / _MATTER, ["path", "kind", *self.columns], matter)
 
-    @property
-    def _photo_columns(self) -> list[str]:
-        return ["path", "count", f"median_length_{self.unit}", f"median_width_{self.unit}"]
+    def _summary(self, photo: CountedPhoto) -> dict[str, Any]:
+        length, width = photo.median_sides
+        return {
+            "path": str(photo.path),
+            "count": photo.count,
+            f"median_length_{self.unit}": length,
+            f"median_width_{self.unit}": width,
+            "pieces": len(photo.pieces),
+            "other": len(photo.other),
+            "unsplit": len(photo.unsplit),
+            "lower_bound": photo.lower_bound,
+        }
 
-    @property
-    def _seed_columns(self) -> list[str]:
-        return ["number", f"length_{self.unit}", f"width_{self.unit}", "at_edge", "confidence"]
+    def _entries(self, photo: CountedPhoto, kind: int) -> list[dict[str, Any]]:
+        edges = photo.objects.edges[photo.objects.class_id == kind].astype(float).round(1).tolist()
+        entries = [dict(zip(self.columns, row, strict=True)) for row in photo.rows(kind)]
+        for entry, outline in zip(entries, edges, strict=True):
+            entry |= {"xyxy": [entry.pop(side) for side in _SIDES], "outline": outline}
+        return entries
 
 
 def count(
@@ -105,17 +179,20 @@ def count(
     out: StrPath | None = None,
     dpi: float | None = None,
     mm_per_pixel: float | None = None,
+    finder: StrPath | Finder | None = None,
+    region: Region | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Counted:
     """Count and measure the seeds in photos and folders of photos, and write tables and numbered pictures to `out`.
 
-    Sizes are in millimetres given `dpi` or `mm_per_pixel`, and otherwise in pixels. A photo that cannot be read goes
-    into `errors`, and the rest are kept, as they are when the job is cancelled.
+    Sizes are in millimetres given `dpi` or `mm_per_pixel`, and otherwise in pixels. `finder` and `region` are as for
+    `Finder`. A photo that cannot be read goes into `errors`, and the rest are kept, as when the job is cancelled.
     """
     mm_per_pixel = _mm_per_pixel(dpi, mm_per_pixel)
     paths = list_images(photos)
-    folder = output_folder(out, "count", [_COUNTS, _SEEDS, _NUMBERED], overwrite)
+    opened = as_finder(finder, region)
+    folder = output_folder(out, "count", [_COUNTS, _SEEDS, _MATTER, _NUMBERED], overwrite)
     refuse_own_output(paths, [folder / _NUMBERED])
     clear_pictures(folder / _NUMBERED)
     mark_as_results(folder / _NUMBERED)
@@ -123,7 +200,9 @@ def count(
     stems = unique_stems(paths)
 
     def count_one(number: int, image: np.ndarray) -> CountedPhoto:
-        return _count_photo(paths[number], image, folder / _NUMBERED / f"{stems[number]}.jpg", mm_per_pixel or 1)
+        return _count_photo(
+            opened, paths[number], image, folder / _NUMBERED / f"{stems[number]}.jpg", mm_per_pixel or 1
+        )
 
     try:
         for _, photo in each_photo(paths, count_one, "Counting", progress, result.errors):
@@ -134,13 +213,12 @@ def count(
     return result
 
 
-def _count_photo(path: Path, image: np.ndarray, overlay: Path, unit_per_pixel: float) -> CountedPhoto:
-    seeds = in_reading_order(find_seeds(image))
-    outlines = trace(image, seeds.xyxy)
-    write_image(overlay, draw_numbers(image, outlines))
-    room_px = np.minimum(outlines, image.shape[1::-1] - outlines).min((1, 2))
-    at_edge = room_px < 0.02 * boxes.sizes(seeds.xyxy)
-    return CountedPhoto(path, overlay, seeds, measure(outlines) * unit_per_pixel, at_edge)
+def _count_photo(finder: Finder, path: Path, image: np.ndarray, overlay: Path, unit_per_pixel: float) -> CountedPhoto:
+    found = finder(image)
+    found = found[by_kind(found)]
+    write_image(overlay, draw_numbers(image, found))
+    frame = regions.in_pixels(finder.region, image.shape[1], image.shape[0])
+    return CountedPhoto(path, overlay, found, measure(image, found.edges, unit_per_pixel), at_edge(found.edges, frame))
 
 
 def _mm_per_pixel(dpi: float | None, mm_per_pixel: float | None) -> float | None:

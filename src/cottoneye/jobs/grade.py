@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cottoneye.core.card import Card
-from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath, atomic, file_hash, output_folder
 from cottoneye.core.progress import Progress, silent
@@ -17,11 +17,14 @@ from cottoneye.data.trained_on import recognised
 from cottoneye.media.images import list_images
 from cottoneye.runtime import appearance
 from cottoneye.runtime.detector import Detector, as_detector
+from cottoneye.runtime.finder.finder import Finder, as_finder
+from cottoneye.runtime.finder.kinds import SEED
+from cottoneye.runtime.finder.region import Region
 from cottoneye.runtime.photos import each_photo
 from cottoneye.seeds.copies import survey
-from cottoneye.seeds.numbering import in_reading_order
-from cottoneye.seeds.record import SEED, UNLIKE, Lot, ModelFacts, Photo, check_limit, grade_number
+from cottoneye.seeds.record import UNLIKE, Lot, ModelFacts, Photo, check_limit, grade_number
 from cottoneye.seeds.report import write_report, write_table
+from cottoneye.seeds.rows import rows_of
 from cottoneye.seeds.verdict import TRAY_SEEDS, Assessment, Verdict, assess, replicate_photos
 from cottoneye.seeds.wording import LANGUAGES, Language
 
@@ -55,6 +58,9 @@ class Graded:
             "seeds": result.seeds,
             "reviewed": result.reviewed,
             "counts": result.counts,
+            "pieces": result.matter["piece"],
+            "other": result.matter["other"],
+            "unsplit": result.matter["unsplit"],
             "shares": {grade: count / max(result.seeds, 1) for grade, count in result.counts.items()},
             "damaged_seen": result.seen_share,
             "damaged": result.damaged and asdict(result.damaged),
@@ -83,6 +89,8 @@ def grade(
     limit_percent: float | None = None,
     sound: str | None = None,
     name: str | None = None,
+    finder: StrPath | Finder | None = None,
+    region: Region | None = None,
     language: Language = "en",
     out: StrPath | None = None,
     overwrite: bool = False,
@@ -91,11 +99,20 @@ def grade(
     """Grade the photos of one lot, and write its record, table and report to `out`.
 
     There is a verdict only if `limit_percent`, the highest damaged share that may pass, is given. `sound` names the
-    undamaged grade in place of the card's.
+    undamaged grade in place of the card's, and `finder` and `region` replace those that a taught model holds.
     """
     _check_language(language)
     folder = output_folder(out, "grade", RESULTS, overwrite)
-    lot = grade_photos(photos, model, limit_percent=limit_percent, sound=sound, name=name, progress=progress)
+    lot = grade_photos(
+        photos,
+        model,
+        limit_percent=limit_percent,
+        sound=sound,
+        name=name,
+        finder=finder,
+        region=region,
+        progress=progress,
+    )
     return write_lot(lot, language=language, out=folder, overwrite=overwrite, progress=progress)
 
 
@@ -106,6 +123,8 @@ def grade_photos(
     limit_percent: float | None = None,
     sound: str | None = None,
     name: str | None = None,
+    finder: StrPath | Finder | None = None,
+    region: Region | None = None,
     progress: Progress = silent,
 ) -> Lot:
     """The record of a lot, with nothing written yet."""
@@ -117,6 +136,7 @@ def grade_photos(
     detector = as_detector(model)
     card = detector.card
     sound = _sound_grade(detector, sound)
+    used = _finder(detector, finder, region)
     prints, originals = survey(paths, progress)
 
     parts, descriptions, total = [], [], 0
@@ -124,31 +144,29 @@ def grade_photos(
     first_with: dict[bytes, int] = {}
     unique = [n for n, each in enumerate(prints) if first_with.setdefault(each.digest, n) == n]
 
-    def look(_: int, image: np.ndarray) -> tuple[Detections, np.ndarray]:
-        found = in_reading_order(detector(image))
-        return found, appearance.describe(image, found.xyxy)
+    def look(_: int, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rows = rows_of(image, detector, used, card.classes.index(sound))
+        return rows, appearance.describe(image, rows["xyxy"][rows["kind"] == SEED])
 
-    for at, (found, described) in each_photo([paths[number] for number in unique], look, "Grading", progress):
+    for at, (rows, described) in each_photo([paths[number] for number in unique], look, "Grading", progress):
         number = unique[at]
-        called[number] = set(found.class_id.tolist())
+        called[number] = set(rows["called"][rows["kind"] == SEED].tolist())
         if number in originals:
             # On a fixed rig, a discoloured seed can pass for an earlier one in other light. Its grade tells them apart.
-            if not (len(found) and called[number].isdisjoint(called[originals[number]])):
+            if not (called[number] and called[number].isdisjoint(called[originals[number]])):
                 continue
             del originals[number]
-        if (total := total + len(found)) > MAX_SEEDS:
+        if (total := total + len(rows)) > MAX_SEEDS:
             raise InputError(f"the photos hold more seeds than the limit of {MAX_SEEDS:,} for one lot")
-        seeds = np.zeros(len(found), SEED)
-        seeds["photo"], seeds["xyxy"], seeds["confidence"] = number, found.xyxy.round(1), found.confidence
-        seeds["called"] = seeds["grade"] = found.class_id
-        parts.append(seeds)
+        rows["photo"] = number
+        parts.append(rows)
         descriptions.append(described)
     for number, each in enumerate(prints):
         if (first := first_with[each.digest]) != number:
             originals[number] = originals.get(first, first)
     seeds = np.concatenate(parts)
-    seeds["confidence"] = seeds["confidence"].round(4)
-    _mark_unlike(card, seeds, np.concatenate(descriptions))
+    whole = seeds["kind"] == SEED
+    seeds["unlike"][whole] = _unlike(card, seeds[whole], np.concatenate(descriptions))
 
     taught_from = recognised(card.fingerprints, prints)
     entries = [
@@ -166,6 +184,10 @@ def grade_photos(
         confusion=card.confusion if detector.confidence == card.threshold else None,
         single_photo_grades=card.training.get("single_photo_grades", []),
         design_effect=card.training.get("design_effect", 1.0),
+        finder_sha256=used.sha256 if used else None,
+        other_finder=used is not None and used.sha256 != card.finder_sha256,
+        region=used.region if used else None,
+        cottoneye=version("cottoneye"),
     )
     return Lot(name or _default_name(sources, paths), card.classes, sound, limit_percent, facts, entries, seeds)
 
@@ -231,18 +253,30 @@ def _sound_grade(detector: Detector, sound: str | None) -> str:
     return detector.classes[grade_number(detector.classes, sound)]
 
 
-def _mark_unlike(card: Card, seeds: np.ndarray, descriptions: np.ndarray) -> None:
-    """Mark the seeds that are unlike the teaching set, one by one or as a whole replicate."""
+def _finder(detector: Detector, finder: StrPath | Finder | None, region: Region | None) -> Finder | None:
+    if not detector.finder:
+        if finder is not None or region is not None:
+            raise InputError("a trained model finds its seeds itself, so it takes no finder or region", detector.path)
+        return None
+    if finder is None:
+        return detector.finder if region is None else Finder(detector.engine, region=region)
+    return as_finder(finder, region if region is not None or isinstance(finder, Finder) else detector.card.region)
+
+
+def _unlike(card: Card, seeds: np.ndarray, descriptions: np.ndarray) -> np.ndarray:
+    """Why each seed is unlike the teaching set, by itself or with its whole replicate, as a position in `UNLIKE`."""
+    unlike = np.zeros(len(seeds), int)
     if not card.appearance or not len(seeds):
-        return
-    seeds["unlike"][appearance.strangers(card.appearance, descriptions)] = UNLIKE.index("colour")
+        return unlike
+    unlike[appearance.strangers(card.appearance, descriptions)] = UNLIKE.index("colour")
     for numbers, _ in replicate_photos(np.bincount(seeds["photo"])):
         own = np.isin(seeds["photo"], numbers)
         if own.sum() < _SEEDS_FOR_LIGHTING:
             continue
         if appearance.other_lighting(card.appearance, descriptions[own], seeds["called"][own]):
-            seeds["unlike"][own] = UNLIKE.index("lighting")
+            unlike[own] = UNLIKE.index("lighting")
         elif own.sum() >= TRAY_SEEDS and appearance.other_shape(card.appearance, descriptions[own]):
-            seeds["unlike"][own] = UNLIKE.index("shape")
+            unlike[own] = UNLIKE.index("shape")
         elif appearance.other_ground(card.appearance, descriptions[own]):
-            seeds["unlike"][own & (seeds["unlike"] == 0)] = UNLIKE.index("ground")
+            unlike[own & (unlike == 0)] = UNLIKE.index("ground")
+    return unlike

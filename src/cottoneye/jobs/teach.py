@@ -15,8 +15,11 @@ from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath, output_folder, refuse_overwrite, write_bytes
 from cottoneye.core.progress import Progress, silent
 from cottoneye.data.trained_on import pack
+from cottoneye.media.images import list_images
 from cottoneye.metrics.matching import Matches
 from cottoneye.runtime import appearance, grader
+from cottoneye.runtime.finder.finder import Finder, as_finder
+from cottoneye.runtime.finder.region import Region
 from cottoneye.seeds import classifier
 from cottoneye.seeds.backbone import REPOSITORY, load_backbone
 from cottoneye.seeds.examples import Examples, gather, sorted_photos
@@ -78,6 +81,9 @@ def teach(
     out: StrPath | None = None,
     backbone: StrPath | None = None,
     lots: Sequence[Lot | StrPath] = (),
+    empty: StrPath | Iterable[StrPath] = (),
+    finder: StrPath | Finder | None = None,
+    region: Region | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Taught:
@@ -85,6 +91,9 @@ def teach(
 
     A photo holds one seed or a whole tray of its grade. The reviewed seeds of `lots` are learned from too, but never
     scored on, as analysts choose the hard ones. `backbone` is a folder with the weights, in place of the download.
+
+    The model holds its `finder` and `region`, which are as for `Finder`. It learns to set aside what lies in photos of
+    the `empty` tray, and what was marked as no seed in the `lots`.
     """
     path = output_folder(None, "teach", ()) / "model.onnx" if out is None else Path(out)
     if path.is_dir():
@@ -96,8 +105,9 @@ def teach(
         grade_number(list(photos), sound)
         photos = {sound: photos[sound]} | photos
     records = [lot if isinstance(lot, Lot) else Lot.open(lot) for lot in lots]
+    opened, empty_trays = as_finder(finder, region), list_images(empty) if empty else []
     layers = load_backbone(backbone)
-    examples = gather(photos, records, progress)
+    examples = gather(photos, records, empty_trays, opened, progress)
     grades, sorted_seeds = list(photos), len(examples.photo)
 
     photo_counts = np.bincount(examples.photo_grade, minlength=len(grades))
@@ -105,28 +115,30 @@ def teach(
     folds = np.full(len(examples.grade), classifier.NOT_HELD_OUT)
     if not single:
         folds[:sorted_seeds] = classifier.folds_by_photo(examples.photo_grade)[examples.photo]
-    learned = classifier.learn(layers, examples.crops, examples.grade, folds, progress)
+    learned = classifier.learn(layers, examples.crops, examples.grade, folds, examples.litter, progress)
 
-    seed_counts = dict(zip(grades, np.bincount(examples.grade).tolist(), strict=True))
+    kept = np.flatnonzero(~learned.set_aside[:sorted_seeds])
+    seed_counts = dict(zip(grades, np.bincount(examples.grade[~learned.set_aside]).tolist(), strict=True))
     confidence, called = grader.call(learned.held_out_logits)
     confusion, design_effect = None, 1.0
     if not single:
-        truth = examples.grade[:sorted_seeds]
-        confusion = Matches(confidence, called, truth, np.bincount(truth) + examples.missed).confusion(0, BAND_EDGES)
-        design_effect = classifier.design_effect(called != truth, examples.photo, examples.photo_grade)
+        truth = examples.grade[kept]
+        present = np.bincount(truth) + examples.missed + _lost_as_litter(examples, learned.set_aside)
+        confusion = Matches(confidence[kept], called[kept], truth, present).confusion(0, BAND_EDGES)
+        design_effect = classifier.design_effect(called[kept] != truth, examples.photo[kept], examples.photo_grade)
     where = "" if isinstance(source, Mapping) else f" of {Path(source).resolve().name}"
     card = Card(
         kind="taught",
         classes=grades,
         input_px=grader.CROP_PX,
-        trained_on=f"{len(examples.grade):,} seeds in {len(examples.prints):,} photos{where}",
+        trained_on=f"{sum(seed_counts.values()):,} seeds in {len(examples.prints):,} photos{where}",
         sound=sound,
         photo_px=_percentiles([np.sqrt(each.sample.width * each.sample.height) for each in examples.prints]),
-        object_px=_percentiles(boxes.sizes(examples.xyxy)),
+        object_px=_percentiles(boxes.sizes(examples.xyxy[~learned.set_aside])),
         band_edges=BAND_EDGES,
         confusion=None if confusion is None else confusion.tolist(),
         # The held-out scores say nothing of reviewed seeds, so those do not widen what counts as familiar.
-        appearance=appearance.summarise(examples.descriptions[:sorted_seeds], examples.grade[:sorted_seeds]),
+        appearance=appearance.summarise(examples.descriptions[kept], examples.grade[kept]),
         scores={} if confusion is None else _scores(confusion),
         training={
             "backbone": REPOSITORY,
@@ -137,8 +149,15 @@ def teach(
             "design_effect": design_effect,
         },
         fingerprints=pack(examples.prints),
+        finder_sha256=opened.sha256,
+        region=opened.region,
+        knows_litter=len(examples.litter) > 0,
     )
-    write_bytes(path, card.model_file(learned.graph))
+    write_bytes(path, card.model_file(learned.graph, opened.metadata()))
+    if learned.set_aside.any():
+        log.warning(
+            "Objects in the teaching photos that look like the litter, and were left out: %d", learned.set_aside.sum()
+        )
     if single:
         log.warning(
             "There is no honest score with a single photo of %s: the model may have learned that photo's lighting. "
@@ -147,7 +166,14 @@ def teach(
         )
     if few := [grade for grade, count in seed_counts.items() if count < _ENOUGH_SEEDS]:
         log.warning("There are few seeds of %s. About 100 of each grade give a good model.", ", ".join(few))
-    return Taught(path, card, _suspects(examples, grades, confidence, called))
+    return Taught(path, card, _suspects(examples, grades, confidence * ~learned.set_aside[: len(called)], called))
+
+
+def _lost_as_litter(examples: Examples, set_aside: np.ndarray) -> np.ndarray:
+    """For each grade, the seeds that were set aside. A tray's own litter is in every photo alike, and is no loss."""
+    grade = examples.grade[: len(examples.photo)]
+    counts, photos = np.bincount(grade, set_aside[: len(grade)]), np.bincount(examples.photo_grade)
+    return np.rint(counts - photos * (counts / photos).min()).astype(int)
 
 
 def _scores(confusion: np.ndarray) -> dict[str, float]:

@@ -12,11 +12,15 @@ from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath
 from cottoneye.media.images import as_image
 from cottoneye.runtime.engines import Engine
+from cottoneye.runtime.finder.kinds import SEED
+from cottoneye.runtime.grader import Grader, call
 from cottoneye.runtime.scale import same_view, search
 from cottoneye.runtime.tiling import scan
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+    from cottoneye.runtime.finder.finder import Finder
 
 _SETTLING_EVIDENCE = 3.0
 
@@ -30,30 +34,38 @@ class Detector:
     """
 
     def __init__(
-        self, path: StrPath, confidence: float | None = None, scale: float | None = None, engine: str | None = None
+        self,
+        path: StrPath | Engine,
+        confidence: float | None = None,
+        scale: float | None = None,
+        engine: str | None = None,
     ) -> None:
         if confidence is not None and not 0 <= confidence <= 1:
             raise InputError(f"the confidence must be from 0 to 1, not {confidence}")
         if scale is not None and not 0 < scale < math.inf:
             raise InputError(f"the scale must be above 0, not {scale}")
-        self.engine = Engine(path, engine)
+        self.engine = path if isinstance(path, Engine) else Engine(path, engine)
         self.path, self.card, self.classes = self.engine.path, self.engine.card, self.engine.card.classes
         self.confidence = self.card.threshold if confidence is None else confidence
         self.scale = scale
-        self._grader = None
+        self.finder: Finder | None = None
+        """What finds the seeds for a taught model."""
+        if self.card.kind == "finder":
+            raise InputError("this is a seed finder, which knows no grades. Give it to Finder or --finder", self.path)
         if self.card.kind == "taught":
-            from cottoneye.runtime.grader import Grader
+            from cottoneye.runtime.finder import finder
 
             if scale is not None:
-                raise InputError("a taught model measures the seeds' size itself, so it takes no scale", path)
-            self._grader = Grader(self.engine)
+                raise InputError("a taught model measures the seeds' size itself, so it takes no scale", self.path)
+            self.finder = finder.Finder(self.engine)
 
     def __call__(self, image: "np.ndarray | StrPath | Image") -> Detections:
         """The objects in an RGB uint8 array, an image file or a PIL image."""
         pixels = as_image(image)
-        if self._grader:
-            found = self._grader(pixels)
-            return found[found.confidence >= self.confidence]
+        if self.finder:
+            found, logits = Grader(self.engine)(pixels, self.finder.outline(pixels))
+            graded = Detections.outlined(found.edges, *call(logits))
+            return graded[(found.class_id == SEED) & (graded.confidence >= self.confidence)]
         if scale := self._known_scale(pixels):
             return scan(self.engine, pixels, scale, self.confidence)
         return search(self.engine, pixels, self.confidence).found
@@ -67,7 +79,7 @@ class Detector:
             nonlocal settled
             if settled:
                 return scan(self.engine, frame, settled, self.confidence)
-            if self._grader or self._known_scale(frame):
+            if self.finder or self._known_scale(frame):
                 return self(frame)
             best = search(self.engine, frame, self.confidence)
             evidence[best.scale] += best.evidence

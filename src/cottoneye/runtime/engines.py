@@ -106,20 +106,23 @@ class _OnnxRuntime:
         return session.run(None, {self._input: images})
 
 
+def engine_name(name: str | None) -> str:
+    """One of `ENGINES`: by default the COTTONEYE_ENGINE environment variable, or else OpenVINO, which x86-64 has."""
+    name = name or os.environ.get("COTTONEYE_ENGINE") or ENGINES[find_spec("openvino") is None]
+    if name not in ENGINES:
+        raise InputError(f"there is no engine named {name!r}. Choose from: {', '.join(ENGINES)}")
+    return name
+
+
 class Engine:
-    """A model file, ready to run from any number of threads.
+    """A model file, ready to run from any number of threads. `content` is for a model that lies within that file."""
 
-    `name` is one of `ENGINES`. The default is the COTTONEYE_ENGINE environment variable, or else OpenVINO where it is
-    installed, which is on x86-64.
-    """
-
-    def __init__(self, path: StrPath, name: str | None = None) -> None:
-        self.path = Path(path)
-        self.name = name or os.environ.get("COTTONEYE_ENGINE") or ENGINES[find_spec("openvino") is None]
-        if self.name not in ENGINES:
-            raise InputError(f"there is no engine named {self.name!r}. Choose from: {', '.join(ENGINES)}")
-        self._backend = self._open(self._content())
-        self.card = Card.from_metadata(self._backend.metadata, self.path)
+    def __init__(self, path: StrPath, name: str | None = None, content: bytes | None = None) -> None:
+        self.path, self.name = Path(path), engine_name(name)
+        self.content = self._content() if content is None else content
+        self._backend = self._open(self.content)
+        self.metadata = self._backend.metadata
+        self.card = Card.from_metadata(self.metadata, self.path)
 
     def run(self, images: np.ndarray) -> list[np.ndarray]:
         """The network's outputs for RGB uint8 images, N × height × width × 3."""

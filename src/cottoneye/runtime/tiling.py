@@ -26,7 +26,7 @@ _MIN_TILE_PX = 96  # Smaller INT8 inputs are reported to crash OpenVINO on proce
 
 
 @dataclass(frozen=True)
-class _Span:
+class Span:
     """A tile along one axis, and the part of it whose objects are its own."""
 
     start: int
@@ -46,16 +46,16 @@ def pad(image: np.ndarray, height: int, width: int) -> np.ndarray:
     return cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=BLANK) if below or right else image
 
 
-def _spans(length: int, margin: int) -> list[_Span]:
+def spans(length: int, margin: int, tile_px: int = TILE_PX) -> list[Span]:
     """Tiles of one size that start on whole strides, so that each sees an object just as the others do."""
     inner = max(length - 2 * margin, 1)
-    count = math.ceil(inner / max(TILE_PX - 2 * margin, 2 * margin))
+    count = math.ceil(inner / max(tile_px - 2 * margin, 2 * margin))
     if count == 1:
-        return [_Span(0, max(whole_strides(length), _MIN_TILE_PX), -math.inf, math.inf)]
+        return [Span(0, max(whole_strides(length), _MIN_TILE_PX), -math.inf, math.inf)]
     step = whole_strides(inner / count)
     starts = range(0, inner, step)
     borders = [-math.inf, *(start + margin for start in starts[1:]), math.inf]
-    return [_Span(start, start + step + 2 * margin, *borders[i : i + 2]) for i, start in enumerate(starts)]
+    return [Span(start, start + step + 2 * margin, *borders[i : i + 2]) for i, start in enumerate(starts)]
 
 
 def scan(engine: Engine, image: np.ndarray, scale: float, confidence: float, overlap: float = OVERLAP) -> Detections:
@@ -67,7 +67,7 @@ def scan(engine: Engine, image: np.ndarray, scale: float, confidence: float, ove
     scaled = image if scale == 1 else resize(image, scale)
     # Room for the larger half of a long object, and some of its surroundings.
     margin = whole_strides(card.object_px[-1] * card.scale + _SEAM_PX)
-    tiles = list(itertools.product(_spans(scaled.shape[0], margin), _spans(scaled.shape[1], margin)))
+    tiles = list(itertools.product(spans(scaled.shape[0], margin), spans(scaled.shape[1], margin)))
 
     settled, on_seams = [], []
     for down, across in tiles:

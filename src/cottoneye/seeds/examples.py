@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath
 from cottoneye.core.progress import Progress
@@ -15,11 +16,12 @@ from cottoneye.data.fingerprints import Fingerprint
 from cottoneye.media.folders import list_files
 from cottoneye.media.images import IMAGE_SUFFIXES, list_images
 from cottoneye.runtime.appearance import describe
-from cottoneye.runtime.finder import find_seeds
-from cottoneye.runtime.grader import cut
+from cottoneye.runtime.finder.finder import Finder, outline_boxes
+from cottoneye.runtime.finder.kinds import PIECE, SEED, UNSPLIT
+from cottoneye.runtime.grader import CROP_PX, cut
 from cottoneye.runtime.photos import each_photo
 from cottoneye.seeds.copies import survey
-from cottoneye.seeds.numbering import in_reading_order
+from cottoneye.seeds.numbering import by_kind
 from cottoneye.seeds.pictures import read_photo
 from cottoneye.seeds.record import Lot, grade_number
 from cottoneye.seeds.wording import listed
@@ -28,6 +30,7 @@ log = logging.getLogger(__name__)
 
 MAX_SEEDS = 20_000
 MAX_GRADES = 50
+_MAX_LITTER = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,8 @@ class Examples:
     missed: np.ndarray
     """For each grade, the photos in which no seed was found. Each stands for one missed seed."""
     prints: list[Fingerprint]
+    litter: np.ndarray
+    """Crops of what is no seed: all that lies on the empty trays, and what analysts removed."""
 
 
 def sorted_photos(source: StrPath | Mapping[str, StrPath | Iterable[StrPath]]) -> dict[str, list[Path]]:
@@ -68,7 +73,9 @@ def sorted_photos(source: StrPath | Mapping[str, StrPath | Iterable[StrPath]]) -
     return photos
 
 
-def gather(photos: dict[str, list[Path]], lots: Sequence[Lot], progress: Progress) -> Examples:
+def gather(
+    photos: dict[str, list[Path]], lots: Sequence[Lot], empty_trays: Sequence[Path], finder: Finder, progress: Progress
+) -> Examples:
     grades = list(photos)
     grade_of = [number for number, paths in enumerate(photos.values()) for _ in paths]
     every_path = [path for paths in photos.values() for path in paths]
@@ -78,22 +85,28 @@ def gather(photos: dict[str, list[Path]], lots: Sequence[Lot], progress: Progres
     parts: list[tuple[np.ndarray, ...]] = []
     with_seeds: list[int] = []
     empty: list[int] = []
+    untidy: list[str] = []
     total = 0
 
-    def keep(image: np.ndarray, xyxy: np.ndarray, grade: np.ndarray) -> None:
+    def keep(image: np.ndarray, seeds: Detections) -> None:
         nonlocal total
-        if (total := total + len(xyxy)) > MAX_SEEDS:
+        if (total := total + len(seeds)) > MAX_SEEDS:
             raise InputError(f"the photos hold more seeds than the limit of {MAX_SEEDS:,}. Teach from fewer")
-        parts.append((cut(image, xyxy), describe(image, xyxy), xyxy, grade))
+        parts.append((cut(image, seeds), describe(image, seeds.xyxy), seeds.xyxy, seeds.class_id))
 
-    def find(_: int, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return image, in_reading_order(find_seeds(image)).xyxy
+    def find(_: int, image: np.ndarray) -> tuple[np.ndarray, Detections]:
+        found = finder.outline(image)
+        return image, found[by_kind(found)]
 
-    for at, (image, xyxy) in each_photo([every_path[number] for number in usable], find, "Finding seeds", progress):
-        number = usable[at]
-        if len(xyxy):
-            keep(image, xyxy, np.full(len(xyxy), grade_of[number]))
-        (with_seeds if len(xyxy) else empty).append(number)
+    for at, (image, found) in each_photo([every_path[number] for number in usable], find, "Finding seeds", progress):
+        number, seeds = usable[at], found[found.class_id == SEED]
+        if len(seeds):
+            keep(image, Detections.outlined(seeds.edges, class_id=np.full(len(seeds), grade_of[number])))
+        (with_seeds if len(seeds) else empty).append(number)
+        if np.isin(found.class_id, (PIECE, UNSPLIT)).any():
+            untidy.append(every_path[number].name)
+    if untidy:
+        log.warning("Pieces and heaps are not learned from. 'cottoneye count' shows those in: %s", listed(untidy))
     if empty:
         log.warning("No seed was found in: %s", listed([str(every_path[number]) for number in empty]))
     photo_grade = np.array(grade_of)[with_seeds]
@@ -102,14 +115,21 @@ def gather(photos: dict[str, list[Path]], lots: Sequence[Lot], progress: Progres
     photo = np.repeat(np.arange(len(parts)), [len(part[0]) for part in parts])
 
     learned = [prints[number] for number in with_seeds]
-    for path, image, xyxy, grade in _reviewed(lots, grades, {each.digest.hex() for each in prints}):
-        keep(image, xyxy, grade)
-        learned += survey([path], progress)[0]
+    litter = [np.zeros((0, CROP_PX, CROP_PX, 3), np.uint8)]
+    for path, image, reviewed in _reviewed(lots, grades, {each.digest.hex() for each in prints}):
+        reviewed.outlines = outline_boxes(reviewed.xyxy, finder.outline(image))[0]
+        removed = reviewed.class_id == len(grades)
+        litter.append(cut(image, reviewed[removed][:_MAX_LITTER]))
+        if not removed.all():
+            keep(image, reviewed[~removed])
+            learned += survey([path], progress)[0]
+    for _, (image, found) in each_photo(empty_trays, find, "Finding seeds", progress):
+        litter.append(cut(image, found[found.class_id != UNSPLIT][:_MAX_LITTER]))
     crops, descriptions, xyxy, grade = map(np.concatenate, zip(*parts, strict=True))
     missed = np.bincount(np.array(grade_of)[empty], minlength=len(grades))
-    return Examples(
-        crops, descriptions, xyxy, grade, photo, [every_path[n] for n in with_seeds], photo_grade, missed, learned
-    )
+    paths = [every_path[number] for number in with_seeds]
+    some_litter = np.random.default_rng(0).permutation(np.concatenate(litter))[:_MAX_LITTER]
+    return Examples(crops, descriptions, xyxy, grade, photo, paths, photo_grade, missed, learned, some_litter)
 
 
 def _by_subfolder(folder: Path) -> dict[str, list[Path]]:
@@ -145,19 +165,23 @@ def _without_copies(prints: list[Fingerprint], originals: dict[int, int], grade_
     return sorted(set(range(len(prints))) - {*repeated, *torn, *torn.values()})
 
 
-def _reviewed(
-    lots: Sequence[Lot], grades: list[str], known: set[str]
-) -> Iterator[tuple[Path, np.ndarray, np.ndarray, np.ndarray]]:
-    """Each new photo that has reviewed seeds, with their boxes and grades. The last lot to have a photo counts."""
+def _reviewed(lots: Sequence[Lot], grades: list[str], known: set[str]) -> Iterator[tuple[Path, np.ndarray, Detections]]:
+    """Each new photo that has reviews, with their boxes and grades. The last lot to have a photo counts.
+
+    What is no seed has the number after the last grade's.
+    """
     for lot in reversed(lots):
-        seeds = lot.seeds[lot.seeds["reviewed"] & (lot.seeds["grade"] != lot.no_seed)]
+        seeds = lot.seeds[lot.seeds["reviewed"] & (lot.seeds["kind"] != UNSPLIT)]
         if not len(seeds):
             log.warning("The lot %s has no reviewed seeds to learn from.", lot.name)
         for number in np.unique(seeds["photo"]):
             photo, own = lot.photos[number], seeds[seeds["photo"] == number]
             if photo.sha256 not in known:
                 known.add(photo.sha256)
-                numbers = [grade_number(grades, lot.grades[grade]) for grade in own["grade"]]
-                yield photo.path, read_photo(photo), own["xyxy"], np.array(numbers)
+                numbers = [
+                    len(grades) if grade == lot.no_seed else grade_number(grades, lot.grades[grade])
+                    for grade in own["grade"]
+                ]
+                yield photo.path, read_photo(photo), Detections(own["xyxy"], class_id=numbers)
             else:
                 log.warning("%s is learned from already, so its reviews in %s are left out.", photo.path, lot.name)

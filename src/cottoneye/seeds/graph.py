@@ -18,6 +18,8 @@ _HEADROOM = 1.15
 
 Ranges = dict[str, tuple[float, float]]
 """Lowest and highest value of each activation."""
+Head = tuple[np.ndarray, np.ndarray]
+"""Weight and bias of a linear layer on the features."""
 
 
 def range_graph(layers: Layers) -> onnx.ModelProto:
@@ -36,11 +38,13 @@ def feature_graph(layers: Layers, ranges: Ranges) -> onnx.ModelProto:
     return graph.model({graph.features(): ["seeds", "features"]})
 
 
-def grader_graph(layers: Layers, ranges: Ranges, weight: np.ndarray, bias: np.ndarray) -> onnx.ModelProto:
-    """Crops to one logit for each grade."""
+def grader_graph(layers: Layers, ranges: Ranges, heads: dict[str, Head]) -> onnx.ModelProto:
+    """Crops to an output for each of the `heads`."""
     graph = _Graph(layers, ranges)
-    graph.node("Gemm", graph.features(), weight.astype(np.float32), bias.astype(np.float32), output="logits")
-    return graph.model({"logits": ["seeds", len(bias)]})
+    features = graph.features()
+    for name, (weight, bias) in heads.items():
+        graph.node("Gemm", features, weight.astype(np.float32), bias.astype(np.float32), output=name)
+    return graph.model({name: ["seeds", len(bias)] for name, (_, bias) in heads.items()})
 
 
 class _Graph:

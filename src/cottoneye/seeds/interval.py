@@ -46,6 +46,8 @@ class Tally:
     """B × (K + 1) × (K + 1): by band, truth and call. Seeds that the analyst added are in the last column."""
     empty_photos: int = 0
     """Photos in which nothing was found. Each stands for a missed seed, of any grade."""
+    loose: int = 0
+    """The most seeds that the pieces and the unsplit matter could be, of any grade."""
 
     @property
     def damaged(self) -> np.ndarray:
@@ -56,13 +58,13 @@ class Tally:
 def damaged_share(tally: Tally) -> Interval:
     """The share of damaged seeds in the lot that the tally's seeds were sampled from."""
     found = _from_seeds(tally)
-    if not tally.empty_photos:
+    if not tally.empty_photos + tally.loose:
         return found
 
     # The worst seeds are the likeliest to be missed, so each end takes the case that is worst for it.
     def with_missed(grade: int) -> Interval:
         reviewed = tally.reviewed.copy()
-        reviewed[-1, grade, -1] += tally.empty_photos
+        reviewed[-1, grade, -1] += tally.empty_photos + tally.loose
         return _from_seeds(replace(tally, reviewed=reviewed))
 
     best, worst = with_missed(tally.sound), with_missed(int(tally.damaged.argmax()))

@@ -15,12 +15,13 @@ from cottoneye.core import boxes
 from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath, write_json
 from cottoneye.data.formats.documents import read_json
+from cottoneye.runtime.finder.kinds import KINDS, OTHER, PIECE, SEED, UNSPLIT
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 UNLIKE = (None, "colour", "lighting", "shape", "ground")
 """Why a seed is unlike those that the model learned from, by its code in `Lot.seeds`."""
 
-SEED = np.dtype(
+ROW = np.dtype(
     [
         ("photo", np.int64),
         ("xyxy", np.float32, 4),
@@ -29,6 +30,8 @@ SEED = np.dtype(
         ("unlike", np.int64),
         ("grade", np.int64),
         ("reviewed", bool),
+        ("kind", np.int64),
+        ("may_hide", np.int64),
     ]
 )
 
@@ -62,6 +65,13 @@ class ModelFacts:
     single_photo_grades: list[str] = field(default_factory=list)
     design_effect: float = 1.0
     """What the confusion's counts are divided by, as seeds of one photo are not independent."""
+    finder_sha256: str | None = None
+    """Of the finder that outlined a taught model's seeds."""
+    other_finder: bool = False
+    """Whether the confusion was counted with another finder than that."""
+    region: list[float] | None = None
+    cottoneye: str | None = None
+    """The version that graded the lot."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +91,9 @@ class Lot:
 
     `seeds` is a structured array. `called` is the model's grade and `grade` the one that counts, as positions in
     `grades`. Both can be `no_seed`: `called` for a seed that the analyst added, and `grade` for a removed box.
+
+    It also holds all else that the finder saw, by its `kind` in `Finder.classes`. Those rows have no grade until an
+    analyst gives them one. A piece is `called` its likeliest kind of damage, and unsplit matter `may_hide` some seeds.
     """
 
     name: str
@@ -105,28 +118,45 @@ class Lot:
         return len(self.grades)
 
     def numbers_in_photo(self) -> np.ndarray:
-        """Each seed's number within its photo, from 1: row by row as `count` gives them, and then the added ones."""
-        order = np.argsort(self.seeds["photo"], kind="stable")
-        photos = self.seeds["photo"][order]
-        return (np.arange(len(order)) - photos.searchsorted(photos) + 1)[order.argsort()]
+        """Each row's number within its photo and kind, from 1: as `count` gives them, and then the added ones."""
+        groups = self.seeds["photo"] * len(KINDS) + self.seeds["kind"]
+        order = np.argsort(groups, kind="stable")
+        return (np.arange(len(order)) - groups[order].searchsorted(groups[order]) + 1)[order.argsort()]
+
+    def loose(self) -> np.ndarray:
+        """Mark the pieces and the unsplit matter that nobody has looked at, which count against a pass."""
+        return np.isin(self.seeds["kind"], (PIECE, UNSPLIT)) & ~self.seeds["reviewed"]
 
     def empty_photos(self) -> list[Photo]:
-        """Those with no box, copies aside. One whose boxes an analyst removed is known to hold no seed."""
-        boxed = np.bincount(self.seeds["photo"], minlength=len(self.photos))
+        """Those with no box but other matter, copies aside. One whose boxes an analyst removed holds no seed."""
+        seen = (self.seeds["kind"] != OTHER) | self.seeds["reviewed"]
+        boxed = np.bincount(self.seeds["photo"][seen], minlength=len(self.photos))
         return [photo for photo, count in zip(self.photos, boxed, strict=True) if not count and photo.copy_of is None]
 
+    def in_view(self) -> np.ndarray:
+        """Mark all that an analyst has not removed."""
+        return (self.seeds["grade"] != self.no_seed) | ~self.seeds["reviewed"]
+
     def doubtful_first(self) -> np.ndarray:
-        """The seeds in the order to review them. Reviewed seeds come last, and removed ones not at all."""
-        order = np.lexsort((self.seeds["confidence"], self.seeds["unlike"] == 0, self.seeds["reviewed"]))
-        return order[self.seeds["grade"][order] != self.no_seed]
+        """The order of review. Loose matter comes first, reviewed seeds last, and what is no seed not at all."""
+        loose = self.loose()
+        order = np.lexsort((self.seeds["confidence"], self.seeds["unlike"] == 0, self.seeds["reviewed"], ~loose))
+        return order[((self.seeds["grade"] != self.no_seed) | loose)[order]]
 
     def regrade(self, seeds: ArrayLike, grade: str) -> None:
         """Give one or more seeds their true grade."""
         self._review("regrade", seeds, grade_number(self.grades, grade))
 
     def confirm(self, seeds: ArrayLike) -> None:
-        """Record that an analyst looked at one or more seeds and agrees."""
-        self._review("confirm", seeds, None)
+        """Record that an analyst looked at one or more seeds and agrees.
+
+        A piece then counts as a damaged seed. Unsplit matter stays loose: add its seeds, and then remove it.
+        """
+        chosen = self._positions(seeds)
+        chosen = chosen[self.seeds["kind"][chosen] != UNSPLIT]
+        pieces = chosen[self.loose()[chosen]]
+        self._review("confirm", chosen, None)
+        self.seeds["grade"][pieces] = self.seeds["called"][pieces]
 
     def remove(self, seeds: ArrayLike) -> None:
         """Record that one or more boxes hold no seed."""
@@ -139,14 +169,14 @@ class Lot:
         box = boxes.clip(np.asarray(xyxy, np.float32), self.photos[photo].width, self.photos[photo].height)
         if not boxes.areas(box) > 0:
             raise InputError("the new seed's box lies outside the photo, or has no area")
-        seed = np.array([(photo, box, self.no_seed, 1, 0, grade_number(self.grades, grade), True)], SEED)
+        seed = np.array([(photo, box, self.no_seed, 1, 0, grade_number(self.grades, grade), True, SEED, 0)], ROW)
         self.seeds = np.append(self.seeds, seed)
         self.edits.append(Edit(now(), "add", [len(self.seeds) - 1], [], []))
         return len(self.seeds) - 1
 
     def box_at(self, photo: int, x: float, y: float) -> np.ndarray:
         """A box of the photo's usual seed size around a point, for adding a seed with one click."""
-        own = self.seeds["xyxy"][self.seeds["photo"] == photo]
+        own = self.seeds["xyxy"][(self.seeds["photo"] == photo) & (self.seeds["kind"] == SEED)]
         shorter_px = min(self.photos[photo].width, self.photos[photo].height)
         side = np.median(boxes.sides(own).max(1)) if len(own) else shorter_px / 2
         return boxes.from_centres(np.array([x, y]), np.full(2, side))
@@ -155,7 +185,7 @@ class Lot:
         """The seed under a point: of those whose boxes hold it, the one with the nearest centre."""
         xyxy = self.seeds["xyxy"]
         offsets = np.abs(boxes.centres(xyxy) - (x, y))
-        present = (self.seeds["photo"] == photo) & (self.seeds["grade"] != self.no_seed)
+        present = (self.seeds["photo"] == photo) & self.in_view()
         hits = np.flatnonzero(present & (offsets <= boxes.sides(xyxy) / 2).all(1))
         return int(hits[np.hypot(*offsets[hits].T).argmin()]) if len(hits) else None
 
@@ -171,8 +201,11 @@ class Lot:
             self.seeds["reviewed"][edit.seeds] = edit.reviewed_before
         return edit
 
+    def _positions(self, seeds: ArrayLike) -> np.ndarray:
+        return np.arange(len(self.seeds))[np.atleast_1d(seeds)] if np.size(seeds) else np.zeros(0, int)
+
     def _review(self, action: str, seeds: ArrayLike, grade: int | None) -> None:
-        chosen = np.arange(len(self.seeds))[np.atleast_1d(seeds)] if np.size(seeds) else np.zeros(0, int)
+        chosen = self._positions(seeds)
         before = self.seeds[chosen]
         self.edits.append(Edit(now(), action, chosen.tolist(), before["grade"].tolist(), before["reviewed"].tolist()))
         self.seeds["reviewed"][chosen] = True
@@ -190,6 +223,8 @@ class Lot:
             "unlike": [UNLIKE[code] for code in self.seeds["unlike"]],
             "grade": [names[number] for number in self.seeds["grade"]],
             "reviewed": self.seeds["reviewed"].tolist(),
+            "kind": [KINDS[kind] for kind in self.seeds["kind"]],
+            "may_hide": self.seeds["may_hide"].tolist(),
         }
         document = {
             "format_version": FORMAT_VERSION,
@@ -238,6 +273,8 @@ class Lot:
         shape = (len(self.model.band_edges) + 1, self.no_seed + 1, self.no_seed + 1)
         if self.model.confusion is not None and np.array(self.model.confusion, np.uint32).shape != shape:
             raise InputError("the model's confusion does not fit the grades")
+        if (self.seeds["may_hide"] < 0).any():
+            raise InputError("unsplit matter cannot hide fewer seeds than none")
         if not self.model.design_effect >= 1:
             raise InputError("the model's design effect must be 1 or more")
         if not (np.isfinite(self.seeds["xyxy"]).all() and np.isfinite(self.seeds["confidence"]).all()):
@@ -283,11 +320,14 @@ def _read_seeds(entries: list[dict[str, Any]], grades: list[str]) -> np.ndarray:
                 UNLIKE.index(entry["unlike"]),
                 number(entry["grade"]),
                 entry["reviewed"] is True,
+                KINDS.index(entry.get("kind", "seed")),
+                entry.get("may_hide", 0),
             )
             for entry in entries
         ],
-        SEED,
+        ROW,
     )
     # Only a review can have put a seed there or changed its grade.
-    seeds["reviewed"] |= (seeds["grade"] != seeds["called"]) | (seeds["called"] == len(grades))
+    changed = (seeds["grade"] != seeds["called"]) | (seeds["called"] == len(grades))
+    seeds["reviewed"] |= np.where(seeds["kind"] == SEED, changed, seeds["grade"] != len(grades))
     return seeds

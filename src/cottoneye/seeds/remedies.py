@@ -15,10 +15,11 @@ _FACTORS = (2, 4, 8, 16, 32, 128, 512)
 
 def remedies(tally: Tally, limit: float) -> list[Note]:
     """The least of each remedy that would do by itself. Failing those, two together, or else that none will."""
-    if tally.empty_photos:  # No other remedy takes away the doubt that these leave.
-        rest = replace(tally, empty_photos=0)
+    if tally.empty_photos or tally.loose:  # No other remedy takes away the doubt that these leave.
+        rest = replace(tally, empty_photos=0, loose=0)
         further = remedies(rest, limit) if damaged_share(rest).against(limit) == "undecided" else []
-        return [Note("add_missed", {"count": tally.empty_photos}), *further]
+        first = {"add_missed": tally.empty_photos, "review_loose": tally.loose}
+        return [*(Note(key, {"count": count}) for key, count in first.items() if count), *further]
     seeds, checked = int(tally.unreviewed.sum() + tally.reviewed.sum()), int(tally.held_out.sum())
     more_seeds = [factor for factor in _FACTORS if factor * seeds <= max(MAX_SEEDS, 2 * seeds)]
     more_teaching = [factor for factor in _FACTORS if factor * checked <= MAX_SEEDS and tally.unreviewed.any()]

@@ -10,17 +10,21 @@ import cv2
 import jinja2
 import numpy as np
 
+from cottoneye.core import boxes
 from cottoneye.core.files import write_csv, write_text
 from cottoneye.core.progress import Progress, silent
+from cottoneye.runtime.finder.kinds import KINDS, SEED
 from cottoneye.runtime.photos import each_photo
 from cottoneye.seeds.interval import Tally
-from cottoneye.seeds.pictures import crop, grade_colour, is_unchanged, overlay
+from cottoneye.seeds.numbering import LETTERS
+from cottoneye.seeds.pictures import crop, inks, is_unchanged, overlay
 from cottoneye.seeds.record import UNLIKE, Lot
 from cottoneye.seeds.verdict import Assessment
 from cottoneye.seeds.wording import Language, Note, percent
 
 # A report is for reading and printing. The record and the table hold everything.
 MAX_CROPS_PER_GRADE = 84
+MAX_CROPS_PER_KIND = 36
 MAX_OVERLAYS = 24
 MAX_CHART_ROWS = 12
 _CROP_PX = 96
@@ -36,7 +40,10 @@ class _Pictures:
 
 
 def write_table(lot: Lot, path: Path) -> None:
-    """One row for each seed. `grade` is empty for a box that the analyst removed, and `called` for an added seed."""
+    """One row for each seed. `grade` is empty for a box that the analyst removed, and `called` for an added seed.
+
+    Other kinds have a row once an analyst has given them a grade.
+    """
     names = [*lot.grades, ""]
     rows = (
         [
@@ -49,12 +56,14 @@ def write_table(lot: Lot, path: Path) -> None:
             reviewed,
             UNLIKE[unlike],
             *(round(float(side), 1) for side in xyxy),
+            KINDS[kind],
         ]
-        for number, (photo, xyxy, called, confidence, unlike, grade, reviewed) in zip(
+        for number, (photo, xyxy, called, confidence, unlike, grade, reviewed, kind, _) in zip(
             lot.numbers_in_photo().tolist(), lot.seeds.tolist(), strict=True
         )
+        if kind == SEED or grade != lot.no_seed
     )
-    header = "lot photo number grade called confidence reviewed unlike left top right bottom"
+    header = "lot photo number grade called confidence reviewed unlike left top right bottom kind"
     write_csv(path, header.split(), rows)
 
 
@@ -63,8 +72,14 @@ def write_report(
 ) -> None:
     order = lot.doubtful_first()
     shown = [order[lot.seeds["grade"][order] == grade][:MAX_CROPS_PER_GRADE] for grade in range(lot.no_seed)]
+    # The largest things are the likeliest to be seeds after all.
+    unseen = np.flatnonzero(~lot.seeds["reviewed"])
+    unseen = unseen[np.argsort(-boxes.areas(lot.seeds["xyxy"][unseen]), kind="stable")]
+    matter = {kind: unseen[lot.seeds["kind"][unseen] == KINDS.index(kind)][:MAX_CROPS_PER_KIND] for kind in KINDS[1:]}
     pooled = {photo: replicate.pooled for replicate in assessment.replicates for photo in replicate.photos}
-    pictures = _draw(lot, dict(list(pooled.items())[:MAX_OVERLAYS]), np.concatenate(shown), progress)
+    pictures = _draw(
+        lot, dict(list(pooled.items())[:MAX_OVERLAYS]), np.concatenate([*shown, *matter.values()]), progress
+    )
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("cottoneye.seeds", "."),
         autoescape=True,
@@ -78,11 +93,13 @@ def write_report(
         result=assessment,
         language=language,
         say=lambda key, **values: Note(key, values).text(language),
-        colours=["#{:02x}{:02x}{:02x}".format(*grade_colour(lot, grade)) for grade in range(lot.no_seed)],
+        colours=["#{:02x}{:02x}{:02x}".format(*ink) for ink in inks(lot)],
         chart=_chart(assessment),
         pictures=pictures,
         pooled=pooled,
         shown=shown,
+        matter=matter,
+        letters=LETTERS,
         numbers=lot.numbers_in_photo(),
         held_out=_held_out(lot, assessment.tally),
         version=version("cottoneye"),

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from cottoneye.runtime.finder.kinds import KINDS, SEED
 from cottoneye.seeds.interval import Interval, Tally, damaged_share
 from cottoneye.seeds.record import UNLIKE, Lot
 from cottoneye.seeds.remedies import remedies
@@ -17,6 +18,7 @@ TRAY_SEEDS = 20
 """A photo with this many seeds is a replicate. Those with fewer are pooled into one."""
 MAX_UNLIKE_SHARE = 0.1
 DISAGREEMENT_LEVEL = 0.025
+MAX_HIDDEN = 100_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Assessment:
     photo_counts: list[dict[str, int]]
     replicates: list[Replicate]
     reviewed: int
+    matter: dict[str, int]
+    """What else the finder saw and nobody has looked at: how many of each kind but the seeds."""
     damaged: Interval | None
     """The corrected share, or None if there are `reasons` not to give one."""
     reasons: list[Note]
@@ -95,6 +99,8 @@ def assess(lot: Lot) -> Assessment:
     if lot.limit_percent is not None:
         verdict = "withheld" if damaged is None else damaged.against(lot.limit_percent / 100)
     rows = by_photo.tolist()
+    unseen = np.bincount(lot.seeds["kind"][~lot.seeds["reviewed"]], minlength=len(KINDS)).tolist()
+    matter = dict(zip(KINDS[1:], unseen[1:], strict=True))
     return Assessment(
         verdict=verdict,
         limit_percent=lot.limit_percent,
@@ -105,9 +111,11 @@ def assess(lot: Lot) -> Assessment:
         ],
         replicates=replicates,
         reviewed=int(tally.reviewed[:, :-1].sum()),
+        matter=matter,
         damaged=damaged,
         reasons=reasons,
-        warnings=_warnings(lot, tally, replicates, withheld=bool(reasons)),
+        warnings=_warnings(lot, tally, replicates, withheld=bool(reasons))
+        + [Note(f"some_{kind}", {"count": count}) for kind, count in matter.items() if count],
         tally=tally,
     )
 
@@ -131,21 +139,25 @@ def disagree(damaged: np.ndarray, seeds: np.ndarray) -> bool:
 def _tally(lot: Lot) -> Tally:
     shape = (len(lot.model.band_edges) + 1, lot.no_seed + 1, lot.no_seed + 1)
     bands = np.searchsorted(lot.model.band_edges, lot.seeds["confidence"], "right")
-    cells = np.ravel_multi_index((bands, lot.seeds["grade"], lot.seeds["called"]), shape)
 
     def counted(chosen: np.ndarray) -> np.ndarray:
         return np.bincount(cells[chosen], minlength=np.prod(shape)).reshape(shape)
 
-    unreviewed = ~lot.seeds["reviewed"]
+    unreviewed = ~lot.seeds["reviewed"] & (lot.seeds["kind"] == SEED)
+    # What was never called a seed says nothing of the model's calls. Given a grade, it is a seed that was missed.
+    called = np.where(lot.seeds["kind"] == SEED, lot.seeds["called"], lot.no_seed)
+    reviewed = lot.seeds["reviewed"] & ((called != lot.no_seed) | (lot.seeds["grade"] != lot.no_seed))
+    cells = np.ravel_multi_index((bands, lot.seeds["grade"], called), shape)
     return Tally(
         sound=lot.grades.index(lot.sound),
         held_out=np.zeros(shape, int)
         if lot.model.confusion is None
         else np.array(lot.model.confusion) / lot.model.design_effect,
-        reviewed=counted(~unreviewed),
+        reviewed=counted(reviewed),
         unreviewed=counted(unreviewed).sum(1)[:, :-1],
         unlike=counted(unreviewed & (lot.seeds["unlike"] > 0)).sum(1)[:, :-1],
         empty_photos=len(lot.empty_photos()),
+        loose=int(lot.seeds["may_hide"][lot.loose()].clip(1, MAX_HIDDEN).sum()),
     )
 
 
@@ -163,7 +175,9 @@ def _doubts_of_the_calls(lot: Lot, tally: Tally, seeds: int, tolerated: float) -
     reasons = []
     calls = tally.held_out[..., :-1].sum(0)
     bad, good = calls[tally.damaged].sum(0), calls[tally.sound]
-    if lot.model.single_photo_grades:
+    if lot.model.other_finder:
+        reasons.append(Note("other_finder"))
+    elif lot.model.single_photo_grades:
         reasons.append(Note("single_photo", {"grades": lot.model.single_photo_grades}))
     elif not calls[:-1].any(1).all():
         reasons.append(Note("unscored"))
@@ -176,6 +190,7 @@ def _doubts_of_the_calls(lot: Lot, tally: Tally, seeds: int, tolerated: float) -
                 reasons.append(Note(f"unlike_{why}", {"count": count, "seeds": seeds}))
     # The model makes fewer mistakes on what it learned from, so correcting for its usual ones would hide damage.
     learned = np.array([photo.taught_from for photo in lot.photos])[lot.seeds["photo"]] & ~lot.seeds["reviewed"]
+    learned &= lot.seeds["kind"] == SEED
     if learned.sum() > tolerated:
         reasons.append(Note("learned", {"count": int(learned.sum()), "seeds": seeds}))
     return reasons

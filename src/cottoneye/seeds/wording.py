@@ -74,6 +74,11 @@ TEXTS: dict[str, tuple[str, str]] = {
         "以下等级只用了一张照片来教模型：{grades}。模型学到的可能只是该照片的光照，因此没有可信的评分。"
         "请为每个等级再添加一张不同种子的照片并重新教学，或复核全部种子。",
     ),
+    "other_finder": (
+        "The model's error rates were measured with another seed finder, so they do not hold here. Teach it again "
+        "from the same photos, or review every seed.",
+        "该模型的误差率是用另一个种子查找器测得的，在此不适用。请用原照片重新教学，或复核全部种子。",
+    ),
     "learned": (
         "{count:,} of the {seeds:,} seeds are in photos that the model learned from, where its measured error rates do "
         "not hold. Photograph a new sample, or review those seeds.",
@@ -119,6 +124,10 @@ TEXTS: dict[str, tuple[str, str]] = {
         "First see to the photos in which no seed was found ({count:,}): add their seeds in review, or grade the lot "
         "without those that are really empty.",
         "先处理未找到种子的 {count:,} 张照片：在复核时补上其中的种子，或去掉确实没有种子的照片后重新分级。",
+    ),
+    "review_loose": (
+        "First review the pieces and the unsplit matter, which could be {count:,} damaged seeds.",
+        "先复核碎粒和未分开的籽粒，它们最多可能是 {count:,} 粒破损种子。",
     ),
     "review": ("Review the most doubtful seeds: {seeds:,} of them.", "复核最存疑的 {seeds:,} 粒种子。"),
     "more_seeds": ("Grade more seeds from the lot: about {seeds:,} more.", "从该批中再取约 {seeds:,} 粒种子进行分级。"),
@@ -166,7 +175,28 @@ TEXTS: dict[str, tuple[str, str]] = {
         "each being either sound or damaged.",
         "有 {count:,} 粒种子与模型学习过的不同。复核之前，区间按其既可能完好也可能破损计算。",
     ),
+    "some_piece": (
+        "Pieces under half a seed: {count:,}. They are not in the counts, and count against a pass until they are "
+        "reviewed. Confirm each as damage, or mark it as not a seed.",
+        "不足半粒的碎粒：{count:,} 个。它们未计入粒数，复核之前按不利于合格处理。请逐个确认为破损，或标为非种子。",
+    ),
+    "some_unsplit": (
+        "Patches that could not be split into seeds, such as heaps: {count:,}. The counts are a lower bound, and what "
+        "may lie there counts against a pass. Spread the seeds and photograph them again, or add them in review and "
+        "mark the patch as not a seed.",
+        "有 {count:,} 处无法分成单粒（如堆叠）。计数只是下限，其中可能存在的种子按不利于合格处理。"
+        "请摊开后重新拍摄，或在复核时补上这些种子并将该处标为非种子。",
+    ),
+    "some_other": (
+        "Other matter, such as chaff or a coin, which is not counted: {count:,}.",
+        "未计入的其他物体（如杂质、硬币）：{count:,} 个。",
+    ),
+    # What the finder saw, other than seeds.
+    "piece": ("Piece", "碎粒"),
+    "other": ("Other matter", "其他物体"),
+    "unsplit": ("Unsplit", "未分开"),
     # The report.
+    "finder": ("Seed finder", "种子查找器"),
     "title": ("Seed lot report", "种子批检验报告"),
     "would_settle": ("What would probably settle it", "可能得出结论的办法"),
     "damaged_share": ("Damaged share", "破损率"),
@@ -208,6 +238,7 @@ TEXTS: dict[str, tuple[str, str]] = {
         "每粒种子下方为照片号、种子编号和模型置信度。✓ 表示已复核，? 表示与教学种子不同。",
     ),
     "most_doubtful": ("the {shown:,} most doubtful of {count:,}", "共 {count:,} 粒，显示最存疑的 {shown:,} 粒"),
+    "largest": ("the {shown:,} largest of {count:,}", "共 {count:,} 个，显示最大的 {shown:,} 个"),
     "method": ("Model and method", "模型与方法"),
     "model": ("Model", "模型"),
     "learned_from": ("Learned from", "学习数据"),

@@ -6,7 +6,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from cottoneye.core import outlines
 from cottoneye.simulate.paint import Rng, blur, directions, filled
+
+_REACHES = np.linspace(0, 1.7, 200)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,15 @@ class Body:
         """Corners of the convex outline, from the middle of the arrays."""
         points = cv2.convexHull(cv2.findNonZero((self.cover > 0.5).astype(np.uint8))).reshape(-1, 2) - self.middle
         return points + 0.35 * np.sign(points)  # The edge lies beyond the centres of the outermost pixels.
+
+    @cached_property
+    def edge(self) -> np.ndarray:
+        """The outline, from the middle of the arrays, to a fraction of a pixel."""
+        centres, radii, axes = outlines.ellipses(self.hull[None])
+        rays = outlines.CIRCLE @ outlines.stretches(radii, axes)[0]
+        places = (centres + self.middle + rays[:, None] * _REACHES[:, None]).astype(np.float32)
+        within = cv2.remap(self.cover, places, None, cv2.INTER_LINEAR) > 0.5
+        return centres + rays * ((within * _REACHES).max(1, keepdims=True) + _REACHES[1] / 2)
 
     @property
     def middle(self) -> np.ndarray:

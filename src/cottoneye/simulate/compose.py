@@ -32,6 +32,10 @@ class Placed:
     def hull(self) -> np.ndarray:
         return self.body.hull @ self.matrix.T + self.centre
 
+    @property
+    def edge(self) -> np.ndarray:
+        return self.body.edge @ self.matrix.T + self.centre
+
     @cached_property
     def box(self) -> np.ndarray:
         return np.concatenate([self.hull.min(0), self.hull.max(0)])

@@ -89,7 +89,33 @@ def stone(rng: Rng, shape: Shape, seed_px: float) -> np.ndarray:
     return image
 
 
-GROUNDS: dict[str, Ground] = {ground.__name__: ground for ground in (plain, paper, cloth, wood, belt, grid, stone)}
+def pattern(rng: Rng, shape: Shape, seed_px: float) -> np.ndarray:
+    """A printed tablecloth or tiles: checks, stripes, zigzags, rings, petals, small dots, or the swirls of marble."""
+    image, period_px = plain(rng, shape, seed_px), max(5, seed_px * log_uniform(rng, 0.4, 5))
+    u, v = _lattice(rng, shape, period_px, rng.choice([0, 0.03]))
+    x, y = u % 1 - 0.5, v % 1 - 0.5
+    motifs = (
+        lambda: x * y * 4,
+        lambda: np.abs(x) - rng.uniform(0.1, 0.4),
+        lambda: np.abs((v + np.abs(x)) % 1 - 0.5) - 0.25,
+        lambda: 0.04 - np.abs(np.hypot(x, y) - rng.uniform(0.3, 0.7)),
+        lambda: 0.2 + 0.2 * np.cos(rng.integers(4, 7) * np.arctan2(y, x)) - np.hypot(x, y),
+        lambda: min(0.3, 0.15 * seed_px / period_px) - np.hypot(x, y),
+        lambda: np.sin(rng.uniform(2, 6) * noise(rng, shape, 2 * period_px, 2)) / 8,
+    )
+    for index in rng.integers(len(motifs), size=rng.integers(1, 3)):
+        tint(image, _colour(rng, 0.2), rng.uniform(0.15, 0.9) * (motifs[index]() * period_px + 0.5).clip(0, 1))
+    return image
+
+
+def flat(rng: Rng, shape: Shape, seed_px: float) -> np.ndarray:
+    """No texture at all: a scanner's lid, a black box, or a ground that a program has blanked."""
+    return np.full((*shape, 3), (0, 255, _colour(rng, 0.2), _colour(rng, 0.2))[rng.integers(4)], np.float32)
+
+
+GROUNDS: dict[str, Ground] = {
+    ground.__name__: ground for ground in (plain, flat, paper, cloth, wood, belt, grid, stone, pattern)
+}
 
 
 def _colour(rng: Rng, white: float = 0.42) -> np.ndarray:

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from cottoneye.simulate.bodies import Body, axes, depth, dome, outline, silhouette
 from cottoneye.simulate.cotton import COATS, cotton_seed
-from cottoneye.simulate.paint import Rng, hsv, log_uniform, noise, tint
+from cottoneye.simulate.paint import Rng, blur, hsv, log_uniform, noise, tint
 
 Span = tuple[float, float]
 Marking = Callable[[Rng, Body, np.ndarray], None]
@@ -135,9 +136,35 @@ def _cotton(rng: Rng, size_px: float, count: int) -> list[Body]:
     return [cotton_seed(rng, rng.integers(3).item(), coat, 1.32 * size_px) for _ in range(count)]
 
 
+def _fuzzy_cotton(rng: Rng, size_px: float, count: int) -> list[Body]:
+    """Seed as it leaves the gin: under a felt of short fibres, which stand out from its edge."""
+    fuzz = np.array([(226, 222, 210), (200, 192, 170), (160, 165, 140), (170, 140, 105)], np.float32)[rng.integers(4)]
+    bodies = _cotton(rng, 0.92 * size_px, count)
+    for body in bodies:
+        room = int(size_px / 6) + 1
+        colour, cover, height_px = (
+            cv2.copyMakeBorder(part, room, room, room, room, cv2.BORDER_REPLICATE)
+            for part in (body.colour, body.cover, body.height_px)
+        )
+        fibres, tufts = noise(rng, cover.shape, size_px / 30, 4), noise(rng, cover.shape, size_px / 5)
+        tint(colour, fuzz * (1 + 0.06 * fibres)[..., None], rng.uniform(0.7, 1.3) + 0.2 * tufts + (1 - cover))
+        halo = blur(cover, size_px / 14)
+        body.colour, body.height_px = colour, blur(height_px, size_px / 14) + tufts * (size_px / 90)
+        body.cover, body.gloss = (halo * (2.2 + 0.5 * fibres + 0.4 * tufts)).clip(cover, 1), 0
+    return bodies
+
+
+def _coated(rng: Rng, size_px: float, count: int) -> list[Body]:
+    """Cotton seed under a film of any dye."""
+    dye, bodies = hsv(rng.random(), rng.uniform(0.4, 0.9), rng.uniform(0.4, 0.9)), _cotton(rng, size_px, count)
+    for body in bodies:
+        tint(body.colour, dye, 0.9 + 0.15 * noise(rng, body.cover.shape, size_px / 8))
+    return bodies
+
+
 def _silhouettes(rng: Rng, size_px: float, count: int) -> list[Body]:
     """Seeds of one flat colour, as on a light table or in a diagram."""
-    stretch, squareness = np.sqrt(log_uniform(rng, 1, 4)), max(2, rng.uniform(1.4, 2.8))
+    stretch, squareness = np.sqrt(log_uniform(rng, 1, 6)), max(2, rng.uniform(1.4, 2.8))
     cover = silhouette(outline(rng, size_px * stretch, size_px / stretch, squareness=squareness, lumps=0))
     return [Body(np.full((*cover.shape, 3), natural_colour(rng), np.float32), cover, np.zeros_like(cover))] * count
 
@@ -145,6 +172,8 @@ def _silhouettes(rng: Rng, size_px: float, count: int) -> list[Body]:
 KINDS: dict[str, Source] = {
     "silhouette": _silhouettes,
     "cotton": _cotton,
+    "fuzzy cotton": _fuzzy_cotton,
+    "coated cotton": _coated,
     "soybean": Kind((1, 1.3), (_CREAM, _CREAM, _STRAW, _GREEN, _BLACK), (_hilum,), plumpness=(0.85, 1)),
     "pepper": Kind((1, 1.2), (_BLACK, _BROWN, _GREEN), (_wrinkles, _mottles), lumps=(0.005, 0.04)),
     "lentil": Kind((1, 1.12), (_ORANGE, _STRAW, _GREEN, _BROWN), (_rim,), (2, 2), plumpness=(0.15, 0.5)),
@@ -152,6 +181,7 @@ KINDS: dict[str, Source] = {
     "pinto": Kind((1.3, 1.9), (_CREAM, _STRAW, _RED), (_mottles, _mottles, _hilum), (2.1, 2.7), bend=(0, 0.3)),
     "rice": Kind((2, 4.6), (_WHITE, _WHITE, _CREAM), (_germ, _glassy), (2, 2.9), bend=(0, 0.2), plumpness=(0.2, 0.8)),
     "paddy": Kind((2.6, 6), (_STRAW, _CREAM, _BROWN), (_ribs, _crease), (1.5, 2.2), point=(0, 0.15), bend=(0, 0.3)),
+    "grass": Kind((4.5, 10), (_STRAW, _CREAM, _BROWN), (_ribs,), (1.4, 2.1), (0, 0.25), (0, 0.15), (0, 0.5)),
     "wheat": Kind((1.7, 2.7), (_STRAW, _CREAM), (_crease, _germ), (1.7, 2.5), (0, 0.15)),
     "maize": Kind(
         (1.05, 1.6), (_YELLOW, _YELLOW, _ORANGE), (_germ, _germ), (2.2, 3.8), (0.1, 0.35), (0, 0.3), lumps=(0.01, 0.04)

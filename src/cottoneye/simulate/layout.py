@@ -40,14 +40,16 @@ def in_rows(rng: Rng, sides_px: np.ndarray, area: np.ndarray) -> tuple[np.ndarra
     pitch = pitch * max(1, np.sqrt(extent.prod() / len(sides_px) / pitch.prod()))
     cells = np.maximum(extent // pitch, 1).astype(int)
     places = np.indices(cells).reshape(2, -1).T[: len(sides_px)]
-    centres = corner + (places + rng.normal(0.5, 0.03, places.shape)) / cells * extent
-    return centres, rng.normal(0, 0.12, len(places)) + np.pi * rng.integers(2, size=len(places))
+    stagger = rng.choice([0, 0.5]) * (places[:, 1:] % 2 - 0.5) * (1, 0)
+    centres = corner + (places + stagger + rng.normal(0.5, rng.choice([0, 0.03]), places.shape)) / cells * extent
+    askew = 2 if pitch.min() > 0.85 * sides_px.max(1).mean() else 0.12  # With room enough, they lie any way round.
+    return centres, rng.normal(0, askew, len(places)) + np.pi * rng.integers(2, size=len(places))
 
 
 def _jostle(centres: np.ndarray, angles: np.ndarray, half_sides: np.ndarray, area: np.ndarray) -> None:
     """Push and turn seeds, each taken as a row of discs, until they hardly overlap."""
     count = len(centres)
-    half_length, half_width = half_sides.max(1, keepdims=True), half_sides.min(1, keepdims=True)
+    half_length, half_width = half_sides.max(1, keepdims=True), half_sides.min(1, keepdims=True).clip(0.1)
     places = np.linspace(-1, 1, int(np.median(half_length / half_width) * 1.3) + 1)
     radii = half_width * (1 - 0.3 * (1 - half_width / half_length) * places**2)
     arms = places * (half_length - radii)
@@ -55,7 +57,7 @@ def _jostle(centres: np.ndarray, angles: np.ndarray, half_sides: np.ndarray, are
     inertia = half_length[:, 0] ** 2 / 2
     rate, velocity = 0.7 / np.sqrt(len(places)), np.zeros_like(centres)
 
-    for step in range(40):
+    for step in range(40 if count > 1 else 4):
         along = directions(angles)[owner]
         discs = centres[owner] + arms[:, None] * along
         if step % 4 == 0:

@@ -39,11 +39,14 @@ class Deployed(nn.Module):
         return self.network.cells(self.network(as_input(images)))
 
 
-@torch.no_grad()
 def float_graph(network: Network) -> onnx.ModelProto:
+    return traced(Deployed(network), [f"stride_{stride}" for stride in STRIDES])
+
+
+@torch.no_grad()
+def traced(deployed: nn.Module, outputs: list[str]) -> onnx.ModelProto:
     """Export for any batch and any size, and check the result against PyTorch on a square and an oblong input."""
-    deployed, file = Deployed(network), io.BytesIO()
-    outputs = [f"stride_{stride}" for stride in STRIDES]
+    file = io.BytesIO()
     axes = {name: {0: "batch", 1: f"{name}_rows", 2: f"{name}_columns"} for name in (_INPUT, *outputs)}
     example = torch.zeros(1, 64, 64, 3, dtype=torch.uint8)
     with warnings.catch_warnings(action="ignore"):

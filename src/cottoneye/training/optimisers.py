@@ -76,8 +76,9 @@ def _adamw(parameters: list[nn.Parameter], rate: float) -> Optimizer:
     return AdamW(_decay_groups(parameters, 0.02), rate, betas=(0.9, 0.99), fused=True)
 
 
-def _muon(network: Network, rate: float) -> list[Optimizer]:
-    outputs = set(network.head.outputs.modules())
+def muon(network: nn.Module, last: nn.Module, rate: float) -> list[Optimizer]:
+    """Muon for the hidden convolutions, and AdamW for the `last` layers and all the rest."""
+    outputs = set(last.modules())
     hidden = (m for m in network.modules() if isinstance(m, nn.Conv2d) and m.groups == 1 and m not in outputs)
     weights = {layer.weight for layer in hidden}
     kernels, others = ([p for p in network.parameters() if (p in weights) == inner] for inner in (True, False))
@@ -89,7 +90,7 @@ def _sgd(network: Network, rate: float) -> list[Optimizer]:
 
 
 OPTIMISERS: dict[str, tuple[Callable[[Network, float], list[Optimizer]], float]] = {
-    "muon": (_muon, 0.02),
+    "muon": (lambda network, rate: muon(network, network.head.outputs, rate), 0.02),
     "adamw": (lambda network, rate: [_adamw(list(network.parameters()), rate)], 0.003),
     "sgd": (_sgd, 0.01),
 }

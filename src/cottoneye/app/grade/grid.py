@@ -21,8 +21,9 @@ from cottoneye.app import theme
 from cottoneye.app.banner import Banner
 from cottoneye.app.picture import paint_rounded, to_qimage
 from cottoneye.app.tasks import Lane, Task
-from cottoneye.app.words import tr
+from cottoneye.app.words import say, tr
 from cottoneye.core.errors import InputError
+from cottoneye.runtime.finder.kinds import KINDS
 from cottoneye.seeds.pictures import crop, read_photo
 from cottoneye.seeds.record import Lot
 
@@ -166,7 +167,8 @@ class _Tile(QStyledItemDelegate):
         assert grid.lot
         number = int(grid.order[index.row()])
         seed = grid.lot.seeds[number]
-        removed, side_px = seed["grade"] == grid.lot.no_seed, cell.width() - 2 * _MARGIN_PX
+        ungraded = seed["grade"] == grid.lot.no_seed
+        removed, side_px = ungraded and seed["reviewed"], cell.width() - 2 * _MARGIN_PX
         square = QRect(cell.x() + _MARGIN_PX, cell.y() + _MARGIN_PX, side_px, side_px)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -183,14 +185,14 @@ class _Tile(QStyledItemDelegate):
 
         painter.setFont(theme.small_font())
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.colour("faint") if removed else grid.colours[seed["grade"]])
+        painter.setBrush(theme.colour("faint") if removed else grid.colours[seed["grade"] + seed["kind"] * ungraded])
         painter.drawRoundedRect(QRectF(square.x() + 1, square.bottom() + 7, 8, 8), 2, 2)
-        name = tr("Not a seed") if removed else grid.lot.grades[seed["grade"]]
+        name = tr("Not a seed") if removed else say(KINDS[seed["kind"]]) if ungraded else grid.lot.grades[seed["grade"]]
         name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, side_px - 12)
         painter.setPen(theme.colour("text"))
         painter.drawText(QRect(square.x() + 12, square.bottom() + 2, side_px, 17), Qt.AlignmentFlag.AlignVCenter, name)
 
-        badge = "✓" if seed["reviewed"] else "?" if seed["unlike"] else f"{seed['confidence']:.0%}"
+        badge = "✓" if seed["reviewed"] else "?" if seed["unlike"] or ungraded else f"{seed['confidence']:.0%}"
         width_px = max(painter.fontMetrics().horizontalAdvance(badge) + 8, 16)
         patch = QRect(square.right() - width_px - 2, square.y() + 3, width_px, 16)
         painter.setPen(Qt.PenStyle.NoPen)

@@ -60,8 +60,14 @@ class GradePage(Page):
         self.memory.set("limit", limit)
 
         def work(task: Task) -> tuple[Lot, Path]:
-            options = {"sound": sound or None, "name": name.strip() or None}
-            lot = grade_photos(photos, detector, limit_percent=limit, progress=task.progress, **options)
+            lot = grade_photos(
+                photos,
+                detector,
+                limit_percent=limit,
+                sound=sound or None,
+                name=name.strip() or None,
+                progress=task.progress,
+            )
             task.post(form.photos.clear)
             task.post(form.name.clear)
             return lot, unused_path(self.memory.home / "lots", lot.name) / RECORD

@@ -18,9 +18,11 @@ from cottoneye.app.grade.verdict import VerdictPanel
 from cottoneye.app.memory import unused_path
 from cottoneye.app.page import Page
 from cottoneye.app.widgets import STRETCH, Button, Choice, Frame, Label, column, row
-from cottoneye.app.words import language, tr
+from cottoneye.app.words import language, say, tr
+from cottoneye.core import boxes
 from cottoneye.jobs.grade import write_lot
-from cottoneye.seeds.pictures import grade_colour
+from cottoneye.runtime.finder.kinds import OTHER
+from cottoneye.seeds.pictures import inks
 from cottoneye.seeds.record import Lot
 from cottoneye.seeds.verdict import assess
 
@@ -80,12 +82,12 @@ class Review(QWidget):
     def take(self, lot: Lot, path: Path) -> bool:
         if not self.keeper.take(lot, path):
             return False
-        self._colours = [QColor(*grade_colour(lot, grade)) for grade in range(lot.no_seed)]
+        self._colours = [QColor(*ink) for ink in inks(lot)]
         self.name.setText(lot.name)
         self.limit.set_percent(lot.limit_percent)
         self.grid.take(lot, self._colours)
         self.tray.take(lot, self._colours)
-        self.actions_bar.take(lot.grades, self._colours)
+        self.actions_bar.take(lot.grades, self._colours[: lot.no_seed])
         self.filter.clear()
         self.refresh()
         self._arrange(0)
@@ -129,12 +131,17 @@ class Review(QWidget):
 
     def refresh(self) -> None:
         if self.keeper.lot:
-            self.filter.offer([tr("All grades"), *self.lot.grades], max(self.filter.currentIndex(), 0))
+            self.filter.offer([tr("All grades"), *self.lot.grades, say("other")], max(self.filter.currentIndex(), 0))
             self._assess()
 
     def _arrange(self, choice: int) -> None:
-        order = self.lot.doubtful_first()
-        self.grid.arrange(order[self.lot.seeds["grade"][order] == choice - 1] if choice else order)
+        order, seeds = self.lot.doubtful_first(), self.lot.seeds
+        if choice > self.lot.no_seed:
+            order = np.flatnonzero(seeds["kind"] == OTHER)
+            order = order[np.argsort(-boxes.areas(seeds["xyxy"][order]), kind="stable")]
+        elif choice:
+            order = order[seeds["grade"][order] == choice - 1]
+        self.grid.arrange(order)
         self.grid.setFocus()
 
     def _review(self, edit: Callable[[np.ndarray], None]) -> None:
@@ -169,5 +176,5 @@ class Review(QWidget):
         self.grid.viewport().update()
 
     def _assess(self) -> None:
-        self.verdict.display(assess(self.lot), self.lot.sound, self._colours)
+        self.verdict.display(assess(self.lot), self.lot.sound, self._colours[: self.lot.no_seed])
         self.undo_button.setEnabled(bool(self.lot.edits))

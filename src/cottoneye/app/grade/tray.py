@@ -12,7 +12,7 @@ from cottoneye.app.picture import Marks, Picture, PictureView
 from cottoneye.app.tasks import Lane
 from cottoneye.app.widgets import Button, Choice, Frame, Label, column, row
 from cottoneye.app.words import tr
-from cottoneye.seeds.pictures import read_photo
+from cottoneye.seeds.pictures import read_photo, shown_as
 from cottoneye.seeds.record import Lot, Photo
 
 # The doubtful seeds hop from photo to photo, and a lot usually has four.
@@ -84,11 +84,10 @@ class TrayPanel(Frame):
     def _mark(self) -> None:
         assert self._lot
         lot = self._lot
-        own, chosen = (
-            seeds[seeds["photo"] == self.photo]
-            for seeds in (lot.seeds[lot.seeds["grade"] != lot.no_seed], lot.seeds[self._chosen])
-        )
-        marks = Marks(own["xyxy"], own["grade"], self._colours, calm=lot.grades.index(lot.sound), chosen=chosen["xyxy"])
+        own, chosen = (lot.seeds["photo"] == self.photo) & lot.in_view(), lot.seeds[self._chosen]
+        chosen = chosen[chosen["photo"] == self.photo]
+        calm = lot.grades.index(lot.sound)
+        marks = Marks(lot.seeds["xyxy"][own], shown_as(lot)[own], self._colours, calm=calm, chosen=chosen["xyxy"])
         self.view.display(self.view.picture, marks)
         if len(chosen) == 1:
             self.view.reveal(chosen["xyxy"][0])

@@ -13,6 +13,7 @@ from cottoneye.app.page import Page, file_types
 from cottoneye.app.tasks import Task
 from cottoneye.app.teach.grades import Grades
 from cottoneye.app.teach.outcome import Outcome
+from cottoneye.app.teach.tray import TraySetup
 from cottoneye.app.widgets import STRETCH, Button, Frame, Label, ShortLabel, column, holding, plain_tip, row
 from cottoneye.app.words import language, tr
 from cottoneye.seeds.examples import sorted_photos
@@ -25,6 +26,7 @@ class TeachPage(Page):
     def __init__(self, memory: Memory, banner: Banner) -> None:
         super().__init__(memory, banner)
         self.grades, self.outcome = Grades(self), Outcome(banner, self._use_model)
+        self.tray = TraySetup(self, lambda: [path for _, own in self.grades.entries for path in own])
         self.lots = [Path(name) for name in memory.get("teaching/lots", [])]
         self._offered: Path | None = None
         self.teach_button = Button("Teach", self.teach, "teach", "primary")
@@ -56,6 +58,7 @@ class TeachPage(Page):
                 Label("Name each grade, add its photos, and mark the one that is undamaged.", "quiet", wrap=True),
                 4,
                 (self.grades, 1),
+                self.tray,
                 self._lot_row,
                 row((download, 1), offline),
                 row(self.teach_button, self.again_button, (self._offer, 1)),
@@ -97,7 +100,14 @@ class TeachPage(Page):
         lots = list(dict.fromkeys([*self.lots, *more_lots]))
         out = unused_path(self.memory.home / "models", "-".join(names), ".onnx")
         job = Apart(
-            "teach", source=dict(entries), sound=sound, out=out, lots=lots, backbone=self.memory.get("backbone")
+            "teach",
+            source=dict(entries),
+            sound=sound,
+            out=out,
+            lots=lots,
+            empty=self.tray.empty.sources,
+            region=self.tray.region,
+            backbone=self.memory.get("backbone"),
         )
 
         def done(taught: dict[str, Any]) -> None:

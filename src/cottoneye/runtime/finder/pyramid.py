@@ -1,0 +1,45 @@
+"""The sizes at which a photo is looked at, and the objects that they show together."""
+
+import math
+
+import numpy as np
+
+from cottoneye.core.detections import Detections
+from cottoneye.media.images import resize
+from cottoneye.runtime.engines import Engine
+from cottoneye.runtime.finder import kinds
+from cottoneye.runtime.finder.levels import look
+from cottoneye.runtime.finder.vote import vote
+
+_TOP_PX = 56  # The photo's longer side at the coarsest level, where two levels hold an object that fills it.
+_GLANCE_PIXELS = 1_000_000
+_LEAST_PIXELS, _MOST_PIXELS = 2_000_000, 64_000_000
+_MAX_ENLARGEMENT = 3
+_SEED_PX = 34  # The usual seed's size at the finest level, where a piece of a quarter of its length is in range.
+_HEAP_SEED_PX = 28  # Its size at the level that heaps are read from.
+_NEAR_ENOUGH, _LONGEST_STEP = 1.12, 2.8
+
+
+def find(engine: Engine, image: np.ndarray) -> Detections:
+    """Every object in an image, with one of `kinds.KINDS` as its class."""
+    photo_px, side_px = (image.shape[1], image.shape[0]), math.sqrt(image.shape[0] * image.shape[1])
+    halves = [image]
+    while max(halves[-1].shape) > _TOP_PX:
+        halves.append(resize(halves[-1], 0.5))
+    levels = look(engine, [half for half in halves if half.size <= 3 * _GLANCE_PIXELS], photo_px)[::-1]
+
+    # The glance tells how closely to look. With no seeds in sight, that is as closely as the pixels allow.
+    least, most = min(1, _LEAST_PIXELS**0.5 / side_px), min(_MAX_ENLARGEMENT, _MOST_PIXELS**0.5 / side_px)
+    while True:
+        edges, confidence, natures = vote(levels)
+        usual_px = kinds.usual_size(edges, confidence, natures, side_px)
+        wanted = min(max(_SEED_PX / usual_px if usual_px else 1, least), most)
+        if wanted < _NEAR_ENOUGH * levels[-1].scale:
+            break
+        scale = wanted if wanted < _LONGEST_STEP * levels[-1].scale else 2 * levels[-1].scale
+        source = next((half for half in reversed(halves) if half.shape[1] >= scale * photo_px[0] - 1), image)
+        levels += look(engine, [resize(source, scale * photo_px[0] / source.shape[1])], photo_px)
+
+    found = Detections.outlined(edges, confidence, kinds.kinds_of(edges, confidence, natures, usual_px, photo_px))
+    level = min(levels, key=lambda one: abs(math.log(one.scale * usual_px / _HEAP_SEED_PX))) if usual_px else levels[-1]
+    return Detections.join([found, kinds.unsplit(level, edges, usual_px, photo_px)])

@@ -1,0 +1,129 @@
+"""From what the levels saw to each object once.
+
+An object is in the network's range at three or four levels, and its confidence is their mean, counting 0 for one that
+did not see it. So what only looks like a seed at one size, such as a dish from afar or a spot from close by, loses.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cottoneye.core import boxes, outlines
+from cottoneye.runtime.finder.cells import FOREIGN, LONGEST_PX, SHORTEST_PX, WHOLE
+from cottoneye.runtime.finder.levels import Level
+
+MIN_CONFIDENCE = 0.4
+_CLEAR_PX = 24  # From this size on, the network is at its best.
+_SAME_OBJECT = 0.35  # The mean distance between the points of two outlines, in radii.
+_WITHIN = 0.6  # An outline with this share inside a larger one cannot be an object beside it.
+_RIVAL, _CRUMB_CLAIM = 0.9, 0.6
+_ON_A_CARD = 0.15  # A seed under this share of a foreign object's area lies on it, and is no part of it.
+_SAMPLED = np.sqrt((np.arange(outlines.POINTS) % 4 + 0.5) / 4)[:, None]  # Spreads points evenly within an outline.
+
+
+def vote(levels: Sequence[Level]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The outline, confidence and nature of each object."""
+    edges, confidence, natures = (
+        np.concatenate([getattr(level, name) for level in levels]) for name in ("outlines", "confidence", "natures")
+    )
+    if not len(edges):
+        return edges, confidence, natures
+    scales = np.array([level.scale for level in levels])
+    level_of = np.repeat(np.arange(len(levels)), [len(level.outlines) for level in levels])
+    centres, radii, axes = outlines.ellipses(edges)
+    trust = _trust(radii, scales)
+    strength = confidence * trust[np.arange(len(edges)), level_of]
+    leaders, group = np.unique(_leaders(edges, centres, radii, axes, strength), return_inverse=True)
+
+    votes = np.zeros((len(leaders), len(levels)))
+    np.maximum.at(votes, (group, level_of), confidence)
+    voted = (votes * trust[leaders]).sum(1) / trust[leaders].sum(1)
+    order = np.argsort(group, kind="stable")
+    starts = group[order].searchsorted(np.arange(len(leaders)))
+
+    def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        weights = (weights / np.bincount(group, weights)[group]).astype(np.float32)
+        return np.add.reduceat((values.T * weights).T[order], starts)
+
+    sure = voted >= MIN_CONFIDENCE
+    # A level errs by about the same part of its own pixel, so the finer ones place the outline best.
+    edges, natures = (
+        mean(edges, strength**2 * scales[level_of] ** 2)[sure],
+        mean(natures, strength * scales[level_of])[sure],
+    )
+    kept = _not_nested(edges, voted[sure], natures)
+    return edges[kept], voted[sure][kept], natures[kept]
+
+
+def _trust(radii: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """Objects × levels: how well each level can see an object of this size."""
+    size_px, length_px = 2 * np.sqrt(radii.prod(1))[:, None] * scales, 2 * radii[:, :1] * scales
+    large_enough = np.interp(size_px, (SHORTEST_PX, _CLEAR_PX), (0, 1)) ** 2
+    return (
+        large_enough * np.interp(length_px, (0.8 * LONGEST_PX, 1.1 * LONGEST_PX), (1, 0))
+        + 1e-6 * scales / scales.max() * (length_px < 1.1 * LONGEST_PX)
+        + 1e-12
+    )
+
+
+def _neighbours(centres: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All pairs in which the second centre lies within the first one's reach, across and down."""
+    pairs = []
+    for rows, columns in boxes.bands(boxes.from_centres(centres, 2 * reach[:, None]), np.tile(centres, 2)):
+        across, down = (np.abs(axis[rows, None] - axis[columns]) <= reach[rows, None] for axis in centres.T)
+        first, second = np.nonzero(across & down)
+        pairs.append((rows[first], columns[second]))
+    first, second = map(np.concatenate, zip(*pairs, strict=True))
+    return first, second
+
+
+def _leaders(
+    edges: np.ndarray, centres: np.ndarray, radii: np.ndarray, axes: np.ndarray, strength: np.ndarray
+) -> np.ndarray:
+    """For each outline, the strongest of those that show the same object."""
+    order = strength.argsort()
+    rank = order.argsort()
+    first, second = _neighbours(centres, _SAME_OBJECT * radii[:, 0])
+    first, second = first[rank[first] > rank[second]], second[rank[first] > rank[second]]
+    apart = (edges[first, ::4] - edges[second, ::4]) @ outlines.stretches(1 / radii, axes)[first]
+    alike = np.linalg.norm(apart, axis=2).mean(1) < _SAME_OBJECT
+    np.maximum.at(rank, second[alike], rank[first[alike]])
+    leaders = order[rank]
+    while (leaders != leaders[leaders]).any():
+        leaders = leaders[leaders]
+    return leaders
+
+
+def _not_nested(edges: np.ndarray, confidence: np.ndarray, natures: np.ndarray) -> np.ndarray:
+    """Where outlines lie within a larger one, keep either it or them: a cracked seed, or else seeds in a dish."""
+    kept, areas = np.ones(len(edges), bool), outlines.areas(edges)
+    if not len(edges):
+        return kept
+    foreign = natures[:, FOREIGN] > 0.5
+    # A dish holds whole seeds, but the spots on a seed look like crumbs or dirt.
+    claims = confidence * (_CRUMB_CLAIM + (1 - _CRUMB_CLAIM) * natures[:, WHOLE])
+    centres, radii, axes = outlines.ellipses(edges)
+    first, second = _neighbours(centres, radii[:, 0])
+    ways = np.einsum("ni,nij->nj", centres[second] - centres[first], axes[first]) / radii[first]
+    smaller = (areas[second] < areas[first]) & (np.linalg.norm(ways, axis=1) < 1.1)
+    within: dict[int, list[int]] = {}
+    for outer, one in zip(first[smaller].tolist(), second[smaller].tolist(), strict=True):
+        within.setdefault(outer, []).append(one)
+    for outer in sorted(within, key=areas.__getitem__):
+        inner = np.array(within[outer])[kept[within[outer]]]
+        points = centres[inner, None] + (edges[inner] - centres[inner, None]) * _SAMPLED
+        inner = inner[outlines.holds(edges[outer], points).mean(1) > _WITHIN]
+        shares = areas[inner] / areas[outer]
+        if foreign[outer]:
+            lying = ~foreign[inner] & (shares < _ON_A_CARD)
+            if 2 * lying.sum() > (~foreign).sum():  # What most of the seeds lie on is their ground.
+                kept[outer] = False
+                continue
+            inner, shares = inner[~lying], shares[~lying]
+        # A seed has any number of faint spots, so what is far less sure than the whole counts for nothing.
+        rivals = claims[inner] > _RIVAL * confidence[outer]
+        if (1.4 * np.sqrt(shares)).clip(0.4, 1) @ (rivals * claims[inner] ** 2) > confidence[outer] ** 2:
+            kept[outer] = False
+        else:
+            kept[inner] = False
+    return kept

@@ -1,0 +1,42 @@
+import json
+from pathlib import Path
+
+from cottoneye import count, teach
+from cottoneye.jobs.grade import grade_photos, rebuild
+from cottoneye.media.images import write_image
+from cottoneye.seeds.record import Lot
+from cottoneye.seeds.verdict import assess
+from cottoneye.simulate.cotton import draw_cotton_tray
+
+HERE = Path(__file__).parent
+
+
+def test_a_taught_model_of_format_1_counts_and_its_verdict_needs_review(tmp_path):
+    lot = grade_photos(HERE / "tray.jpg", HERE / "taught-1.onnx", limit_percent=3)
+    result = assess(lot)
+    assert (result.seeds, result.verdict, result.reasons[0].key) == (24, "withheld", "other_finder")
+    assert 4 <= result.counts["broken"] <= 7
+    lot.confirm(lot.doubtful_first())
+    assert assess(lot).verdict == "fail"
+    assert count(HERE / "tray.jpg", finder=HERE / "taught-1.onnx", out=tmp_path).total == 24
+
+
+def test_a_lot_of_format_1_opens_whole(tmp_path):
+    stored, graded = json.loads((HERE / "lot-1.json").read_text("utf-8")), rebuild(HERE / "lot-1.json", out=tmp_path)
+    assert (graded.assessment.counts, graded.assessment.reviewed) == ({"sound": 19, "broken": 5}, 4)
+    saved = json.loads((tmp_path / "lot.json").read_text("utf-8"))
+    assert saved["seeds"] == [seed | {"kind": "seed", "may_hide": 0} for seed in stored["seeds"]]
+    assert saved["edits"] == stored["edits"]
+    assert saved["model"].items() >= stored["model"].items()
+    while graded.lot.undo():
+        pass
+    assert (len(graded.lot.seeds), assess(graded.lot).reviewed) == (24, 0)
+
+
+def test_the_reviews_of_a_lot_of_format_1_can_be_taught_from(backbone, tmp_path):
+    for number, (name, counts) in enumerate(2 * [("sound", (12, 0, 0)), ("broken", (0, 0, 12))]):
+        image, _ = draw_cotton_tray(counts, seed=number, size_px=(400, 300), length_px=44)
+        write_image(tmp_path / "sorted" / name / f"{number}.png", image)
+    lot = Lot.open(HERE / "lot-1.json")
+    taught = teach(tmp_path / "sorted", out=tmp_path / "model.onnx", backbone=backbone, lots=[lot])
+    assert (len(taught.card.fingerprints) > 0, sum(taught.card.training["seeds"].values())) == (True, 48 + 4)

@@ -1,0 +1,1 @@
+"""What `tools/build_finder.py` is made of: real outlines, lessons, the network and its training."""
