@@ -151,3 +151,21 @@ def test_the_demo_runs_from_the_first_start_and_its_model_is_not_kept(window, la
     assert QApplication.focusWidget() is window.grade.review.grid
     settle(window := launch())
     assert window.grade.form.picker.detector is None
+
+
+def test_a_piece_is_confirmed_as_damage_and_a_heap_takes_no_grade(qtbot, window, record, settle):
+    lot = Lot.open(record)
+    loose = lot.seeds[:3]
+    loose["kind"], loose["may_hide"], loose["confidence"] = (3, 1, 2), (30, 1, 0), (0, 0.9, 0.9)
+    loose["grade"], loose["called"] = lot.no_seed, (lot.no_seed, 2, lot.no_seed)
+    lot.save(record)
+    window.open_files([record])
+    settle(window)
+    review = window.grade.review
+    qtbot.keyClick(review.grid, Qt.Key.Key_1)
+    assert "A heap has no one grade" in window.banner.title.text()
+    qtbot.keyClick(review.grid, Qt.Key.Key_Return)
+    assert Lot.open(record).seeds["grade"][:3].tolist() == [lot.no_seed, 2, lot.no_seed]
+    assert (review.verdict.word.text(), review.lot.loose().sum()) == ("Undecided", 1)
+    review.filter.activated.emit(review.filter.count() - 1)
+    assert review.grid.order.tolist() == [2]

@@ -10,7 +10,7 @@ from cottoneye.core.errors import CottoneyeError
 from cottoneye.jobs.grade import grade_photos
 from cottoneye.media.images import write_image
 from cottoneye.metrics.matching import match
-from cottoneye.models import COTTON_MODEL, FINDER_MODEL
+from cottoneye.models import COTTON_MODEL, FINDER_MODEL, ROW_MODEL
 from cottoneye.seeds.backbone import FILE_NAME
 from cottoneye.seeds.verdict import assess
 from cottoneye.simulate.cotton import draw_cotton_tray
@@ -119,13 +119,26 @@ def test_pieces_keep_a_lot_from_passing_until_they_are_reviewed(taught, untidy_t
     assert assess(lot).verdict == "pass"
 
 
-def test_a_heap_keeps_a_lot_from_passing_even_if_all_is_confirmed(taught, heap, tmp_path):
+def test_a_heap_keeps_a_lot_from_passing_even_if_all_is_called_sound(taught, heap, tmp_path):
     write_image(tmp_path / "lot.png", heap)
     lot = grade_photos(tmp_path / "lot.png", taught.path, limit_percent=30)
-    lot.regrade(np.flatnonzero(lot.seeds["kind"] <= 1), "完好")
+    lot.regrade(lot.doubtful_first(), "完好")
     lot.confirm(lot.doubtful_first())
     assert assess(lot).verdict == "undecided"
     assert "some_unsplit" in [note.key for note in assess(lot).warnings]
+
+
+def test_other_matter_of_a_seeds_size_counts_against_a_pass(taught, tmp_path):
+    write_image(tmp_path / "lot.png", tray(30, 0, 60)[0])
+    lot = grade_photos(tmp_path / "lot.png", taught.path, finder=ROW_MODEL)  # This detector sees no seed.
+    assert (assess(lot).matter["other"], assess(lot).tally.loose) == (30, 30)
+
+
+def test_a_second_box_on_a_seed_is_not_learned_as_litter(taught, folder, backbone, tmp_path):
+    write_image(tmp_path / "lot.png", tray(12, 8, 50)[0])
+    lot = grade_photos(tmp_path / "lot.png", taught.path)
+    lot.remove(lot.add(0, lot.seeds["xyxy"][0] + 3, "broken"))
+    assert not teach(folder, out=tmp_path / "again.onnx", backbone=backbone, lots=[lot]).card.knows_litter
 
 
 def test_the_file_holds_its_finder_and_region_and_a_lot_records_them(folder, backbone, tmp_path):
@@ -139,7 +152,7 @@ def test_the_file_holds_its_finder_and_region_and_a_lot_records_them(folder, bac
     assert lot.model.finder_sha256 == own.sha256 != Finder().sha256
     assert (lot.model.region, lot.model.other_finder, bool(lot.model.cottoneye)) == ([0, 0, 0.5, 1], False, True)
     assert 150 < lot.seeds["xyxy"].max(0)[2] <= 200
-    whole = grade_photos(tmp_path / "lot.png", model, finder=Finder(), limit_percent=90)
+    whole = grade_photos(tmp_path / "lot.png", model, finder=Finder(), region=(0, 0, 1, 1), limit_percent=90)
     assert (assess(whole).seeds, assess(whole).reasons[0].key) == (24, "other_finder")
 
 

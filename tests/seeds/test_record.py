@@ -99,10 +99,13 @@ def test_a_damaged_or_newer_record_gets_a_message(make_lot, tmp_path, damage, me
 
 def test_pieces_and_heaps_are_saved_as_what_they_are(make_lot, tmp_path):
     lot = make_lot([(100, 3)], limit=10)
-    lot.seeds["kind"][-3:], lot.seeds["grade"][-3:], lot.seeds["may_hide"][-1] = (1, 2, 3), lot.no_seed, 40
+    lot.seeds["kind"][-3:], lot.seeds["grade"][-3:], lot.seeds["may_hide"][-3:] = (1, 2, 3), lot.no_seed, (1, 0, 40)
     lot.seeds["called"][-2:] = lot.no_seed
     lot.save(tmp_path / "lot.json")
     again = Lot.open(tmp_path / "lot.json")
     assert (again.seeds == lot.seeds).all()
     assert again.doubtful_first()[:2].tolist() == [100, 102]
     assert again.numbers_in_photo()[-4:].tolist() == [100, 1, 1, 1]
+    again.regrade(102, "sound")
+    again.confirm(102)
+    assert (again.edits, again.loose()[102]) == ([], True)

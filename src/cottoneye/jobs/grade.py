@@ -258,9 +258,8 @@ def _finder(detector: Detector, finder: StrPath | Finder | None, region: Region 
         if finder is not None or region is not None:
             raise InputError("a trained model finds its seeds itself, so it takes no finder or region", detector.path)
         return None
-    if finder is None:
-        return detector.finder if region is None else Finder(detector.engine, region=region)
-    return as_finder(finder, region if region is not None or isinstance(finder, Finder) else detector.card.region)
+    used = detector.finder if finder is None else as_finder(finder, None)
+    return used.within(region or used.region or detector.card.region)
 
 
 def _unlike(card: Card, seeds: np.ndarray, descriptions: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from cottoneye.core import boxes, outlines
 from cottoneye.core.detections import Detections
 from cottoneye.media.images import resize
 from cottoneye.runtime.engines import Engine
-from cottoneye.runtime.finder.kinds import OTHER, PIECE, SEED
+from cottoneye.runtime.finder.kinds import OTHER
 
 CROP_PX = 128
 PADDING_LEVEL = 116
@@ -28,7 +28,7 @@ class Grader:
         """The objects, with those that the model knows as litter now `OTHER`, and their grades' logits."""
         card, kinds = self.engine.card, found.class_id.copy()
         logits = np.zeros((len(found), len(card.classes)), np.float32)
-        if len(graded := np.flatnonzero(np.isin(kinds, (SEED, PIECE)))):
+        if len(graded := np.flatnonzero((kinds != OTHER) & (found.confidence > 0))):
             # A model of format 1 learned from whole boxes, ground and all.
             crops = cut(image, found[graded] if card.finder_sha256 else Detections(found.xyxy[graded]))
             scores = self._scores(crops)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cottoneye.core import boxes, outlines
 from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath
@@ -17,7 +18,7 @@ from cottoneye.media.folders import list_files
 from cottoneye.media.images import IMAGE_SUFFIXES, list_images
 from cottoneye.runtime.appearance import describe
 from cottoneye.runtime.finder.finder import Finder, outline_boxes
-from cottoneye.runtime.finder.kinds import PIECE, SEED, UNSPLIT
+from cottoneye.runtime.finder.kinds import OTHER, SEED, seed_sized
 from cottoneye.runtime.grader import CROP_PX, cut
 from cottoneye.runtime.photos import each_photo
 from cottoneye.seeds.copies import survey
@@ -103,10 +104,14 @@ def gather(
         if len(seeds):
             keep(image, Detections.outlined(seeds.edges, class_id=np.full(len(seeds), grade_of[number])))
         (with_seeds if len(seeds) else empty).append(number)
-        if np.isin(found.class_id, (PIECE, UNSPLIT)).any():
-            untidy.append(every_path[number].name)
+        if len(seeds) and _may_be_seed(found, seeds).any():
+            untidy.append(str(every_path[number]))
     if untidy:
-        log.warning("Pieces and heaps are not learned from. 'cottoneye count' shows those in: %s", listed(untidy))
+        log.warning(
+            "Pieces, heaps and things that do not look like seeds are not learned from. "
+            "'cottoneye count' shows those in: %s",
+            listed(untidy),
+        )
     if empty:
         log.warning("No seed was found in: %s", listed([str(every_path[number]) for number in empty]))
     photo_grade = np.array(grade_of)[with_seeds]
@@ -124,12 +129,17 @@ def gather(
             keep(image, reviewed[~removed])
             learned += survey([path], progress)[0]
     for _, (image, found) in each_photo(empty_trays, find, "Finding seeds", progress):
-        litter.append(cut(image, found[found.class_id != UNSPLIT][:_MAX_LITTER]))
+        litter.append(cut(image, found[found.confidence > 0][:_MAX_LITTER]))
     crops, descriptions, xyxy, grade = map(np.concatenate, zip(*parts, strict=True))
     missed = np.bincount(np.array(grade_of)[empty], minlength=len(grades))
     paths = [every_path[number] for number in with_seeds]
     some_litter = np.random.default_rng(0).permutation(np.concatenate(litter))[:_MAX_LITTER]
     return Examples(crops, descriptions, xyxy, grade, photo, paths, photo_grade, missed, learned, some_litter)
+
+
+def _may_be_seed(found: Detections, seeds: Detections) -> np.ndarray:
+    sized = seed_sized(found, np.median(outlines.areas(seeds.edges)))
+    return np.where(found.class_id == OTHER, sized, found.class_id != SEED)
 
 
 def _by_subfolder(folder: Path) -> dict[str, list[Path]]:
@@ -171,11 +181,15 @@ def _reviewed(lots: Sequence[Lot], grades: list[str], known: set[str]) -> Iterat
     What is no seed has the number after the last grade's.
     """
     for lot in reversed(lots):
-        seeds = lot.seeds[lot.seeds["reviewed"] & (lot.seeds["kind"] != UNSPLIT)]
+        seeds = lot.seeds[lot.seeds["reviewed"] & ~lot.patches()]
         if not len(seeds):
             log.warning("The lot %s has no reviewed seeds to learn from.", lot.name)
         for number in np.unique(seeds["photo"]):
             photo, own = lot.photos[number], seeds[seeds["photo"] == number]
+            # A removed box that lies on a seed showed that seed a second time, and no litter.
+            graded = lot.seeds["xyxy"][(lot.seeds["photo"] == number) & (lot.seeds["grade"] != lot.no_seed)]
+            smaller = np.minimum(boxes.areas(own["xyxy"])[:, None], boxes.areas(graded))
+            own = own[(own["grade"] != lot.no_seed) | (boxes.shared_areas(own["xyxy"], graded) <= smaller / 2).all(1)]
             if photo.sha256 not in known:
                 known.add(photo.sha256)
                 numbers = [

@@ -47,7 +47,7 @@ class Tally:
     empty_photos: int = 0
     """Photos in which nothing was found. Each stands for a missed seed, of any grade."""
     loose: int = 0
-    """The most seeds that the pieces and the unsplit matter could be, of any grade."""
+    """The most seeds that pieces, unsplit matter and other things of a seed's size could be, of any grade."""
 
     @property
     def damaged(self) -> np.ndarray:

@@ -15,7 +15,7 @@ from cottoneye.core import boxes
 from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath, write_json
 from cottoneye.data.formats.documents import read_json
-from cottoneye.runtime.finder.kinds import KINDS, OTHER, PIECE, SEED, UNSPLIT
+from cottoneye.runtime.finder.kinds import KINDS, OTHER, SEED
 
 FORMAT_VERSION = 2
 UNLIKE = (None, "colour", "lighting", "shape", "ground")
@@ -93,7 +93,7 @@ class Lot:
     `grades`. Both can be `no_seed`: `called` for a seed that the analyst added, and `grade` for a removed box.
 
     It also holds all else that the finder saw, by its `kind` in `Finder.classes`. Those rows have no grade until an
-    analyst gives them one. A piece is `called` its likeliest kind of damage, and unsplit matter `may_hide` some seeds.
+    analyst gives them one. A piece is `called` its likeliest kind of damage, and what is in doubt `may_hide` seeds.
     """
 
     name: str
@@ -124,8 +124,12 @@ class Lot:
         return (np.arange(len(order)) - groups[order].searchsorted(groups[order]) + 1)[order.argsort()]
 
     def loose(self) -> np.ndarray:
-        """Mark the pieces and the unsplit matter that nobody has looked at, which count against a pass."""
-        return np.isin(self.seeds["kind"], (PIECE, UNSPLIT)) & ~self.seeds["reviewed"]
+        """Mark what may hide seeds and nobody has looked at, which counts against a pass."""
+        return (self.seeds["may_hide"] > 0) & ~self.seeds["reviewed"]
+
+    def patches(self) -> np.ndarray:
+        """Mark the heaps and the like, which can have no one grade: add their seeds, and then remove them."""
+        return self.seeds["may_hide"] > 1
 
     def empty_photos(self) -> list[Photo]:
         """Those with no box but other matter, copies aside. One whose boxes an analyst removed holds no seed."""
@@ -144,19 +148,18 @@ class Lot:
         return order[((self.seeds["grade"] != self.no_seed) | loose)[order]]
 
     def regrade(self, seeds: ArrayLike, grade: str) -> None:
-        """Give one or more seeds their true grade."""
-        self._review("regrade", seeds, grade_number(self.grades, grade))
+        """Give one or more seeds their true grade. `patches` are passed over."""
+        self._review("regrade", self._without_patches(seeds), grade_number(self.grades, grade))
 
     def confirm(self, seeds: ArrayLike) -> None:
-        """Record that an analyst looked at one or more seeds and agrees.
+        """Record that an analyst looked at one or more seeds and agrees. `patches` are passed over.
 
-        A piece then counts as a damaged seed. Unsplit matter stays loose: add its seeds, and then remove it.
+        Loose matter then counts as what it was called: a piece as a damaged seed.
         """
-        chosen = self._positions(seeds)
-        chosen = chosen[self.seeds["kind"][chosen] != UNSPLIT]
-        pieces = chosen[self.loose()[chosen]]
+        chosen = self._without_patches(seeds)
+        loose = chosen[self.loose()[chosen]]
         self._review("confirm", chosen, None)
-        self.seeds["grade"][pieces] = self.seeds["called"][pieces]
+        self.seeds["grade"][loose] = self.seeds["called"][loose]
 
     def remove(self, seeds: ArrayLike) -> None:
         """Record that one or more boxes hold no seed."""
@@ -204,8 +207,13 @@ class Lot:
     def _positions(self, seeds: ArrayLike) -> np.ndarray:
         return np.arange(len(self.seeds))[np.atleast_1d(seeds)] if np.size(seeds) else np.zeros(0, int)
 
-    def _review(self, action: str, seeds: ArrayLike, grade: int | None) -> None:
+    def _without_patches(self, seeds: ArrayLike) -> np.ndarray:
         chosen = self._positions(seeds)
+        return chosen[~self.patches()[chosen]]
+
+    def _review(self, action: str, seeds: ArrayLike, grade: int | None) -> None:
+        if not len(chosen := self._positions(seeds)):
+            return
         before = self.seeds[chosen]
         self.edits.append(Edit(now(), action, chosen.tolist(), before["grade"].tolist(), before["reviewed"].tolist()))
         self.seeds["reviewed"][chosen] = True
@@ -274,7 +282,7 @@ class Lot:
         if self.model.confusion is not None and np.array(self.model.confusion, np.uint32).shape != shape:
             raise InputError("the model's confusion does not fit the grades")
         if (self.seeds["may_hide"] < 0).any():
-            raise InputError("unsplit matter cannot hide fewer seeds than none")
+            raise InputError("nothing can hide fewer seeds than none")
         if not self.model.design_effect >= 1:
             raise InputError("the model's design effect must be 1 or more")
         if not (np.isfinite(self.seeds["xyxy"]).all() and np.isfinite(self.seeds["confidence"]).all()):

@@ -157,7 +157,7 @@ def _tally(lot: Lot) -> Tally:
         unreviewed=counted(unreviewed).sum(1)[:, :-1],
         unlike=counted(unreviewed & (lot.seeds["unlike"] > 0)).sum(1)[:, :-1],
         empty_photos=len(lot.empty_photos()),
-        loose=int(lot.seeds["may_hide"][lot.loose()].clip(1, MAX_HIDDEN).sum()),
+        loose=int(lot.seeds["may_hide"][lot.loose()].clip(max=MAX_HIDDEN).sum()),
     )
 
 

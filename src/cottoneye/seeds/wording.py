@@ -126,8 +126,8 @@ TEXTS: dict[str, tuple[str, str]] = {
         "先处理未找到种子的 {count:,} 张照片：在复核时补上其中的种子，或去掉确实没有种子的照片后重新分级。",
     ),
     "review_loose": (
-        "First review the pieces and the unsplit matter, which could be {count:,} damaged seeds.",
-        "先复核碎粒和未分开的籽粒，它们最多可能是 {count:,} 粒破损种子。",
+        "First review the pieces and the other things that were not counted, which could be {count:,} damaged seeds.",
+        "先复核碎粒及其他未计入的物体，它们最多可能是 {count:,} 粒破损种子。",
     ),
     "review": ("Review the most doubtful seeds: {seeds:,} of them.", "复核最存疑的 {seeds:,} 粒种子。"),
     "more_seeds": ("Grade more seeds from the lot: about {seeds:,} more.", "从该批中再取约 {seeds:,} 粒种子进行分级。"),
@@ -181,15 +181,17 @@ TEXTS: dict[str, tuple[str, str]] = {
         "不足半粒的碎粒：{count:,} 个。它们未计入粒数，复核之前按不利于合格处理。请逐个确认为破损，或标为非种子。",
     ),
     "some_unsplit": (
-        "Patches that could not be split into seeds, such as heaps: {count:,}. The counts are a lower bound, and what "
+        "Places that could not be made out as seeds, such as heaps: {count:,}. The counts are a lower bound, and what "
         "may lie there counts against a pass. Spread the seeds and photograph them again, or add them in review and "
         "mark the patch as not a seed.",
         "有 {count:,} 处无法分成单粒（如堆叠）。计数只是下限，其中可能存在的种子按不利于合格处理。"
         "请摊开后重新拍摄，或在复核时补上这些种子并将该处标为非种子。",
     ),
     "some_other": (
-        "Other matter, such as chaff or a coin, which is not counted: {count:,}.",
-        "未计入的其他物体（如杂质、硬币）：{count:,} 个。",
+        "Other matter, such as chaff or a coin, which is not counted: {count:,}. What has a seed's size, and is not "
+        "known as litter, counts against a pass until it is reviewed.",
+        "未计入的其他物体（如杂质、硬币）：{count:,} 个。"
+        "其中大小与种子相近且不属于已知杂物的，复核之前按不利于合格处理。",
     ),
     # What the finder saw, other than seeds.
     "piece": ("Piece", "碎粒"),

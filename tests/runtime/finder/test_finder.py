@@ -102,9 +102,9 @@ def test_a_coin_a_ruler_writing_and_dust_are_not_counted():
     assert_finds_just(truth, image)
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (3, 2000), (2000, 3), (20, 20)])
-def test_a_sliver_of_a_photo_has_nothing(shape):
-    assert len(Finder()(np.full((*shape, 3), 200, np.uint8))) == 0
+@pytest.mark.parametrize("shape", [(1, 1), (3, 2000), (2000, 3), (20, 20), (40, 33_000)])
+def test_a_sliver_of_a_photo_has_no_seeds(shape):
+    assert len(seeds(np.full((*shape, 3), 200, np.uint8))) == 0
 
 
 def test_threads_get_what_one_caller_would():

@@ -23,8 +23,8 @@ def voted(*things):
 SEED = [0, 0, 80, 80]
 
 
-def test_the_finer_level_places_the_outline():
-    (box,) = voted((SEED, (0, 0, 0, 0.9)), ([6, 6, 86, 86], (0, 0.9, 0.9, 0)))
+def test_a_level_at_which_the_object_is_small_hardly_moves_its_outline():
+    (box,) = voted((SEED, (0, 0, 0.9, 0.9)), ([9, 9, 89, 89], (0.9, 0.9, 0, 0)))
     assert box == pytest.approx(SEED, abs=2)
 
 

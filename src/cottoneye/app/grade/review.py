@@ -147,7 +147,10 @@ class Review(QWidget):
     def _review(self, edit: Callable[[np.ndarray], None]) -> None:
         """Apply an edit to the chosen seeds, and move on to the next unless the analyst is working on the photo."""
         if len(seeds := self.grid.chosen):
+            edits = len(self.lot.edits)
             edit(seeds)
+            if len(self.lot.edits) == edits:
+                self._page.banner.tell("warn", "A heap has no one grade. Add its seeds, and then mark it as not a seed")
             if not self.tray.view.hasFocus():
                 self.grid.choose_tile(int(np.flatnonzero(np.isin(self.grid.order, seeds))[-1]) + 1)
             self._edited()
@@ -160,7 +163,7 @@ class Review(QWidget):
             self._edited()
         elif (seed := self.lot.seed_at(photo, x, y)) is not None:
             self.grid.choose_seed(seed)
-            if self.tray.remove.isChecked():
+            if self.tray.remove.isChecked() and not self.lot.patches()[seed]:  # A stray click must not clear a heap.
                 self.lot.remove(seed)
                 self._edited()
 

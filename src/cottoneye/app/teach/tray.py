@@ -7,7 +7,6 @@ import numpy as np
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from cottoneye.app import theme
 from cottoneye.app.page import Page
 from cottoneye.app.photos import PhotoDrop
 from cottoneye.app.picture import Marks, Picture, PictureView
@@ -30,7 +29,9 @@ class TraySetup(QWidget):
         self.region_button = Button("Region…", self._choose_region, tip="Look for seeds in one part of the photos only")
         self._shown = Label(role="small")
         self.dialog: RegionDialog | None = None
-        self.setLayout(row(column(self.region_button, self._shown, gap_px=2), (self.empty, 1)))
+        self.setLayout(
+            column(row(Label("Empty tray", "strong"), STRETCH, self._shown, self.region_button), self.empty, gap_px=4)
+        )
 
     def refresh(self) -> None:
         self._shown.setText(tr("Part of the photo" if self.region else "Whole photo"))
@@ -98,7 +99,5 @@ class RegionDialog(QDialog):
         self.accept()
 
     def _mark(self) -> None:
-        size = np.tile(self._picture.size, 2)
-        box = np.reshape(self._region or [], (-1, 4)) * size
-        corner = np.reshape([] if self._corner is None else np.tile(self._corner, 2), (-1, 4)) * size
-        self.view.display(self._picture, Marks(box, np.zeros(len(box), int), [theme.colour("accent")], chosen=corner))
+        ringed = self._region or [] if self._corner is None else np.tile(self._corner, 2)
+        self.view.display(self._picture, Marks(chosen=np.reshape(ringed, (-1, 4)) * np.tile(self._picture.size, 2)))

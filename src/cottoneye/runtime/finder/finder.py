@@ -1,6 +1,7 @@
 """`Finder`: the models that find seeds, and the region that they look in."""
 
 import base64
+import copy
 import hashlib
 from functools import cache
 
@@ -67,6 +68,12 @@ class Finder:
             found = _decided_by(self._detector(part), found)
         return Detections.outlined(found.edges + np.array([left, top], np.float32), found.confidence, found.class_id)
 
+    def within(self, region: Region | None) -> "Finder":
+        """The same finder, looking at another region."""
+        other = copy.copy(self)
+        other.region = regions.checked(region)
+        return other
+
     @property
     def sha256(self) -> str:
         """Of the model's file, followed by the detector's if there is one."""
@@ -84,11 +91,8 @@ class Finder:
 
 def as_finder(finder: StrPath | Finder | None, region: Region | None) -> Finder:
     """For jobs, which take a model file or a finder that is open already."""
-    if not isinstance(finder, Finder):
-        return Finder(finder, region=region)
-    if region is not None:
-        raise InputError("an open Finder has its own region. Give it to Finder(...) instead")
-    return finder
+    opened = finder if isinstance(finder, Finder) else Finder(finder)
+    return opened if region is None else opened.within(region)
 
 
 @cache

@@ -17,10 +17,12 @@ _DUST_SHARE = 1 / 8**2  # Of the usual seed's area. A smaller crumb cannot be to
 _SPECK_SHARE = 1 / 50  # Of the photo's side. It takes more than one object of this size to make a sample.
 # How surely foreign a thing must be, by its area against the usual seed's. Up to a seed's size it must be very sure, as
 # a damaged seed that is set aside does more harm than chaff that is counted. Far above, the size itself speaks.
-_FOREIGN_CHANCES = (1.5, 4), (0.9, 0.25)
+_OUTSIZE_SHARES, _FOREIGN_CHANCES = (1.5, 4), (0.9, 0.25)
 _BROKEN_WEIGHT = 0.3
-_SEED_CONFIDENCE = 0.5
-_MATTER_LOGIT, _HEAP_LOGIT = 0.5, 0.0
+# What is less sure than this is not counted, but makes the count a lower bound. An outsize one may be a clump.
+_SEED_CONFIDENCE, _OUTSIZE_CONFIDENCE = 0.55, 0.75
+_MATTER_LOGIT, _HEAP_LOGIT = 0.5, -1.2  # The network is seldom sure of what it cannot see, so a heap needs less.
+_CLUMP_SHARE = 8  # Of the usual seed's area. Seed matter in so large a thing of another kind is not accounted for.
 
 
 def usual_size(edges: np.ndarray, confidence: np.ndarray, natures: np.ndarray, photo_side_px: float) -> float | None:
@@ -47,10 +49,9 @@ def kinds_of(
     small = shares < PIECE_SHARE
     # What shows of a seed that the frame cuts is no fragment.
     unknown = (shares < _DUST_SHARE) & (natures[:, WHOLE] < 0.5) | (small & at_edge(edges, np.array([0, 0, *photo_px])))
-    unknown |= confidence < _SEED_CONFIDENCE
-    return np.select(
-        [unknown | (natures[:, FOREIGN] >= np.interp(shares, *_FOREIGN_CHANCES)), small], [OTHER, PIECE], SEED
-    )
+    foreign = natures[:, FOREIGN] >= np.interp(shares, _OUTSIZE_SHARES, _FOREIGN_CHANCES)
+    unsure = confidence < np.interp(shares, _OUTSIZE_SHARES, (_SEED_CONFIDENCE, _OUTSIZE_CONFIDENCE))
+    return np.select([unknown | foreign, small, unsure], [OTHER, PIECE, UNSPLIT], SEED)
 
 
 def at_edge(edges: np.ndarray, frame: np.ndarray) -> np.ndarray:
@@ -59,13 +60,23 @@ def at_edge(edges: np.ndarray, frame: np.ndarray) -> np.ndarray:
     return room_px < 1 + 0.03 * np.sqrt(outlines.areas(edges))
 
 
-def unsplit(level: Level, edges: np.ndarray, usual_px: float | None, photo_px: tuple[int, int]) -> Detections:
-    """The heaps, and the patches of seed matter that no outline accounts for, which could each hide a seed."""
+def seed_sized(found: Detections, seed_area: float) -> np.ndarray:
+    """Mark the objects that are neither far smaller nor far larger than a seed."""
+    shares = outlines.areas(found.edges) / seed_area
+    return (shares >= PIECE_SHARE) & (shares <= 1 / PIECE_SHARE)
+
+
+def unsplit(level: Level, found: Detections, usual_px: float | None, photo_px: tuple[int, int]) -> Detections:
+    """The heaps, and the patches of seed matter that no outline accounts for, which could each hide a seed.
+
+    None is one object, so their confidence is 0.
+    """
     matter, heap = level.matter[..., 0] > _MATTER_LOGIT, level.matter[..., 1] > _HEAP_LOGIT
     to_cells = np.divide(matter.shape[::-1], photo_px)
     seed_cells = (usual_px or _SPECK_SHARE * np.sqrt(np.prod(photo_px))) * to_cells.mean()
     left: np.ndarray = matter.astype(np.uint8)
-    for edge in edges * to_cells:
+    clumps = (found.class_id == OTHER) & (outlines.areas(found.edges) > _CLUMP_SHARE * (usual_px or np.inf) ** 2)
+    for edge in found.edges[~clumps] * to_cells:
         outlines.fill(left, edge, 0)
     # The rims and gaps between outlines are thinner than any seed.
     left = cv2.morphologyEx(left, cv2.MORPH_OPEN, np.ones((max(2, round(seed_cells / 3)),) * 2, np.uint8))
@@ -75,4 +86,6 @@ def unsplit(level: Level, edges: np.ndarray, usual_px: float | None, photo_px: t
         for contour in contours
         if cv2.contourArea(contour) > PIECE_SHARE * seed_cells**2
     ]
-    return Detections.outlined(np.reshape(patches, (-1, outlines.POINTS, 2)), class_id=[UNSPLIT] * len(patches))
+    return Detections.outlined(
+        np.reshape(patches, (-1, outlines.POINTS, 2)), np.zeros(len(patches)), [UNSPLIT] * len(patches)
+    )

@@ -9,9 +9,10 @@ from cottoneye.media.images import resize
 from cottoneye.runtime.engines import Engine
 from cottoneye.runtime.finder import kinds
 from cottoneye.runtime.finder.levels import look
+from cottoneye.runtime.finder.settle import settle
 from cottoneye.runtime.finder.vote import vote
 
-_TOP_PX = 56  # The photo's longer side at the coarsest level, where two levels hold an object that fills it.
+_TOP_PX = (102, 78, 56)  # The photo's longer side at the coarsest levels, which all hold an object that fills it.
 _GLANCE_PIXELS = 1_000_000
 _LEAST_PIXELS, _MOST_PIXELS = 2_000_000, 64_000_000
 _MAX_ENLARGEMENT = 3
@@ -24,9 +25,10 @@ def find(engine: Engine, image: np.ndarray) -> Detections:
     """Every object in an image, with one of `kinds.KINDS` as its class."""
     photo_px, side_px = (image.shape[1], image.shape[0]), math.sqrt(image.shape[0] * image.shape[1])
     halves = [image]
-    while max(halves[-1].shape) > _TOP_PX:
+    while max(halves[-1].shape) > 2.5 * _TOP_PX[0]:
         halves.append(resize(halves[-1], 0.5))
-    levels = look(engine, [half for half in halves if half.size <= 3 * _GLANCE_PIXELS], photo_px)[::-1]
+    top = [resize(halves[-1], top_px / max(halves[-1].shape)) for top_px in _TOP_PX if top_px < max(image.shape)]
+    levels = look(engine, [half for half in halves if half.size <= 3 * _GLANCE_PIXELS] + top, photo_px)[::-1]
 
     # The glance tells how closely to look. With no seeds in sight, that is as closely as the pixels allow.
     least, most = min(1, _LEAST_PIXELS**0.5 / side_px), min(_MAX_ENLARGEMENT, _MOST_PIXELS**0.5 / side_px)
@@ -40,6 +42,7 @@ def find(engine: Engine, image: np.ndarray) -> Detections:
         source = next((half for half in reversed(halves) if half.shape[1] >= scale * photo_px[0] - 1), image)
         levels += look(engine, [resize(source, scale * photo_px[0] / source.shape[1])], photo_px)
 
+    edges = settle(image, edges)
     found = Detections.outlined(edges, confidence, kinds.kinds_of(edges, confidence, natures, usual_px, photo_px))
     level = min(levels, key=lambda one: abs(math.log(one.scale * usual_px / _HEAP_SEED_PX))) if usual_px else levels[-1]
-    return Detections.join([found, kinds.unsplit(level, edges, usual_px, photo_px)])
+    return Detections.join([found, kinds.unsplit(level, found, usual_px, photo_px)])

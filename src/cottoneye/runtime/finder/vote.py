@@ -12,11 +12,12 @@ from cottoneye.core import boxes, outlines
 from cottoneye.runtime.finder.cells import FOREIGN, LONGEST_PX, SHORTEST_PX, WHOLE
 from cottoneye.runtime.finder.levels import Level
 
-MIN_CONFIDENCE = 0.4
-_CLEAR_PX = 24  # From this size on, the network is at its best.
-_SAME_OBJECT = 0.35  # The mean distance between the points of two outlines, in radii.
-_WITHIN = 0.6  # An outline with this share inside a larger one cannot be an object beside it.
-_RIVAL, _CRUMB_CLAIM = 0.9, 0.6
+MIN_CONFIDENCE = 0.35
+_SAME_OBJECT = 0.5  # The mean distance between the points of two outlines, in radii.
+_WITHIN = 0.55  # An outline with this share inside a larger one cannot be an object beside it.
+_PRECISE_SHARES = (0.1, 0.4, 0.65, 1)  # Of the longest outline: where precision starts, is full, and ends.
+_RIVAL = 0.9  # Of an outline's confidence: what an object within it needs to count against it.
+_CRUMB_CLAIM = 0.6
 _ON_A_CARD = 0.15  # A seed under this share of a foreign object's area lies on it, and is no part of it.
 _SAMPLED = np.sqrt((np.arange(outlines.POINTS) % 4 + 0.5) / 4)[:, None]  # Spreads points evenly within an outline.
 
@@ -46,24 +47,20 @@ def vote(levels: Sequence[Level]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return np.add.reduceat((values.T * weights).T[order], starts)
 
     sure = voted >= MIN_CONFIDENCE
-    # A level errs by about the same part of its own pixel, so the finer ones place the outline best.
-    edges, natures = (
-        mean(edges, strength**2 * scales[level_of] ** 2)[sure],
-        mean(natures, strength * scales[level_of])[sure],
-    )
+    # An outline is coarse where the object is small, and falls short where it is nearly too long.
+    length_px = 2 * mean(radii, confidence)[group, 0] * scales[level_of]
+    precision = np.interp(length_px / LONGEST_PX, _PRECISE_SHARES, (1e-4, 1, 1, 0.02))
+    edges = mean(edges, confidence**2 * precision)[sure]
+    natures = mean(natures, strength * scales[level_of])[sure]
     kept = _not_nested(edges, voted[sure], natures)
     return edges[kept], voted[sure][kept], natures[kept]
 
 
 def _trust(radii: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """Objects × levels: how well each level can see an object of this size."""
+    """Objects × levels: the weight of each level's vote, which grows with the detail until the object is too long."""
     size_px, length_px = 2 * np.sqrt(radii.prod(1))[:, None] * scales, 2 * radii[:, :1] * scales
-    large_enough = np.interp(size_px, (SHORTEST_PX, _CLEAR_PX), (0, 1)) ** 2
-    return (
-        large_enough * np.interp(length_px, (0.8 * LONGEST_PX, 1.1 * LONGEST_PX), (1, 0))
-        + 1e-6 * scales / scales.max() * (length_px < 1.1 * LONGEST_PX)
-        + 1e-12
-    )
+    fits = np.interp(length_px / LONGEST_PX, (0.92, 1.1), (1, 1e-9))
+    return fits * (size_px - SHORTEST_PX).clip(1e-3 * size_px)
 
 
 def _neighbours(centres: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
