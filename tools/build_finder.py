@@ -46,7 +46,7 @@ def build(data: Path, minutes: float, held_out: str, out: Path, processes: int) 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--minutes", type=float, default=90)
+    parser.add_argument("--minutes", type=float, default=100)
     parser.add_argument("--held-out", choices=CROPS, default="soybeans")
     parser.add_argument("--out", type=Path, default=FINDER_MODEL)
     parser.add_argument("--processes", type=int, default=2)

@@ -38,7 +38,7 @@ def labelled(data: Path, crop: str, part: str) -> list[Labelled]:
     cache = CACHE / f"{crop}-{part}.json"
     if not cache.exists():
         log.info("Outlining %s/%s", crop, part)
-        write_json(cache, _label(data / crop, part))
+        write_json(cache, _label((data / crop).resolve(), part))
     return [
         Labelled(
             data / crop / name, [np.float32(one[0]) for one in found], *([one[i] for one in found] for i in (1, 2))

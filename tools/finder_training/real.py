@@ -26,6 +26,7 @@ _NATURES = {("roast", "frag"): UNKNOWN, ("beans", "broken"): BROKEN}
 _NATURES |= {("beans", grade): UNKNOWN for grade in ("foreign", "husk", "fraghusk")}
 _CUT_PX = 112
 _CLOTH_LEVEL = 130  # The sorghum lies on a cloth that is darker than this throughout.
+_DIM_CONTRAST, _HARDLY_SHOWN = 22, 0.4  # Dim specks are taught neither as objects nor as ground.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +47,11 @@ class Crop:
                 for outline, nature, sure in zip(photo.outlines, natures, photo.sure, strict=True)
                 if sure and (nature == WHOLE or name == "roast")
             ]
-            litter = _litter(image, photo.outlines) if name == "sorghum" else []
-            edges = np.concatenate([outlines.resample(outline[None]) for outline in [*litter, *photo.outlines]])
-            photos.append((image, Detections.outlined(edges, class_id=[FOREIGN] * len(litter) + natures)))
+            dim, litter = _litter(image, photo.outlines) if name == "sorghum" else ([], [])
+            edges = np.concatenate([outlines.resample(outline[None]) for outline in [*dim, *litter, *photo.outlines]])
+            shown = np.where(np.arange(len(edges)) < len(dim), _HARDLY_SHOWN, 1)
+            natures = [UNKNOWN] * len(dim) + [FOREIGN] * len(litter) + natures
+            photos.append((image, Detections.outlined(edges, shown, natures)))
         return cls(photos, cutouts)
 
     def any_photo(self, rng: Rng) -> Picture:
@@ -127,14 +130,17 @@ def _bent(cutout: np.ndarray, taper: float, bend: float) -> np.ndarray:
     return cv2.remap(cutout, np.float32(x), np.float32(y), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _litter(image: np.ndarray, seeds: list[np.ndarray]) -> list[np.ndarray]:
-    """The chaff, envelopes and cards on the sorghum's cloth, which the set gives no boxes."""
-    near_seeds = cv2.dilate(filled(image.shape, seeds), np.ones((7, 7))) > 0
-    contours, _ = cv2.findContours(
-        (image.max(2) > _CLOTH_LEVEL).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
-    )
+def _litter(image: np.ndarray, seeds: list[np.ndarray]) -> list[list[np.ndarray]]:
+    """What the sorghum set gives no boxes: dim specks on the cloth, and plain chaff, envelopes and cards."""
+    near_seeds, bright = cv2.dilate(filled(image.shape, seeds), np.ones((7, 7))) > 0, image.max(2)
+    plain = bright > _CLOTH_LEVEL
+    dim = cv2.subtract(cv2.blur(bright, (3, 3)), cv2.medianBlur(bright, 41)) > _DIM_CONTRAST
+    taken = near_seeds | (cv2.dilate(plain.astype(np.uint8), np.ones((7, 7))) > 0)
     return [
-        cv2.convexHull(contour).reshape(-1, 2) + 0.5
-        for contour in contours
-        if cv2.contourArea(contour) > 8 and near_seeds[contour[:, 0, 1], contour[:, 0, 0]].mean() < 0.03
+        [
+            cv2.convexHull(contour).reshape(-1, 2) + 0.5
+            for contour in cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+            if cv2.contourArea(contour) > 8 and others[contour[:, 0, 1], contour[:, 0, 0]].mean() < 0.03
+        ]
+        for mask, others in ((dim, taken), (plain, near_seeds))
     ]

@@ -8,8 +8,9 @@ from cottoneye.core import boxes
 from cottoneye.media.images import resize
 from cottoneye.runtime.finder.cells import WHOLE
 from cottoneye.simulate import clutter
+from cottoneye.simulate.bodies import Body, outline, silhouette
 from cottoneye.simulate.grounds import GROUNDS
-from cottoneye.simulate.kinds import KINDS
+from cottoneye.simulate.kinds import KINDS, natural_colour
 from cottoneye.simulate.paint import Rng, log_uniform, rotation
 from cottoneye.simulate.sets import Picture
 from cottoneye.simulate.tray import draw_tray
@@ -29,7 +30,7 @@ class Scenes:
         drawn = [*KINDS.values(), *(KINDS[name] for name in _OFTEN)]
         # As often real as drawn. The sorghum's seeds are small and all alike, so they come less often.
         real = [crop.bodies for name, crop in crops.items() for _ in range(1 if name == "sorghum" else 3)]
-        self.kinds = drawn + real * round(len(drawn) / len(real))
+        self.kinds = [_silhouettes] * 2 + drawn + real * round(len(drawn) / len(real))
         self.grounds = [*GROUNDS.values(), GROUNDS["plain"], GROUNDS["flat"], GROUNDS["cloth"]]
         self.grounds += [crops[name].ground for name in ("beans", "sorghum") if name in crops]
 
@@ -96,7 +97,7 @@ class Scenes:
         seed_px, ground = log_uniform(self.rng, 12, 70), self.grounds[self.rng.integers(len(self.grounds))]
 
         def written_on(rng: Rng, shape: tuple[int, int], seed_px: float) -> np.ndarray:
-            canvas = (ground if rng.random() < 0.6 else GROUNDS["plain"])(rng, shape, seed_px)
+            canvas = (ground if rng.random() < 0.8 else GROUNDS["plain"])(rng, shape, seed_px)
             for _ in range(rng.integers(2, 6)):
                 clutter.handwriting(rng, canvas, seed_px)
             clutter.rings(rng, canvas, seed_px)
@@ -149,6 +150,12 @@ class Scenes:
             for corner in np.ndindex(per_side, per_side)
         ]
 
+    def dish(self, rng: Rng, shape: tuple[int, int], seed_px: float) -> np.ndarray:
+        """An empty dish, which from afar is as round and as large as a seed in close-up."""
+        ground, table = (rng.choice([GROUNDS["plain"], rng.choice(self.grounds)]) for _ in range(2))
+        clutter.dish(rng, canvas := ground(rng, shape, 6), seed_px, table)
+        return canvas
+
     def whole_photo(self, side_px: float) -> Picture:
         rng, chance = self.rng, self.rng.random()
         if chance < 0.3:
@@ -164,6 +171,8 @@ class Scenes:
             if len(seeds := picture[1][picture[1].class_id == WHOLE]):
                 margins = seed_px * rng.uniform(-0.03, rng.choice([0.04, 0.15, 0.7]), 4) * (-1, -1, 1, 1)
                 picture = _window(picture, (seeds.xyxy[-1] + margins).clip(0).round().astype(int))
+        elif chance < 0.68:
+            picture = self.tray(20, 0, (144, int(rng.uniform(100, 144))), grounds=[self.dish], untidiness=0, chaff=0)
         else:  # From afar, where a dish, a mat or a pool of light has the size of a seed.
             size_px = (144, int(rng.uniform(90, 144)))
             cover = rng.choice([0, log_uniform(rng, 0.005, 0.06), rng.uniform(0.05, 0.6)])
@@ -171,6 +180,13 @@ class Scenes:
                 log_uniform(rng, 6 if cover > 0.05 else 4, 24), cover, size_px, untidiness=2.2, chaff=0, broken=0
             )
         return _resized(picture, side_px / max(picture[0].shape))
+
+
+def _silhouettes(rng: Rng, size_px: float, count: int) -> list[Body]:
+    """Seeds with no shading, as overexposure leaves them."""
+    sides_px, colour = size_px * np.sqrt(rng.uniform(1.3, 6)) ** np.array([1, -1]), natural_colour(rng)
+    covers = [silhouette(outline(rng, *sides_px, lumps=rng.choice([0, 0.02]))) for _ in range(count)]
+    return [Body(np.full((*cover.shape, 3), colour, np.float32), cover, 0 * cover) for cover in covers]
 
 
 def _moved(objects: Detections, edges: np.ndarray) -> Detections:

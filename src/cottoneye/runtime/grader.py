@@ -16,7 +16,6 @@ TURNS = 4
 SECOND_LOOK_BELOW = 0.8
 # A box's shorter side is stretched up to this much: a plump seed gains pixels, and a long one still looks long.
 _STRETCH = 1.35
-_WITHIN = 0.96  # The cut runs just inside the outline, so that no rim of ground is left to give the photo away.
 _BATCH = 16
 
 
@@ -57,7 +56,7 @@ def cut(image: np.ndarray, seeds: Detections) -> np.ndarray:
         mask = np.full((height, width), seeds.outlines is None, np.uint8)
         if seeds.outlines is not None:
             outline = (seeds.outlines[number] - (left, top)) * np.divide((width, height), seed.shape[1::-1])
-            outlines.fill(mask, outline.mean(0) + _WITHIN * (outline - outline.mean(0)), 1)
+            outlines.fill(mask, outline, 1)
         seed = cv2.resize(resize(seed, min(scale * _STRETCH, 1)), (width, height))
         y, x = (CROP_PX - height) // 2, (CROP_PX - width) // 2
         cv2.copyTo(seed, mask, crop[y : y + height, x : x + width])

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from cottoneye.simulate.paint import Rng, directions, noise
+from cottoneye.simulate.paint import Rng, directions, noise, rotation
 
 
 def scatter(
@@ -44,6 +44,17 @@ def in_rows(rng: Rng, sides_px: np.ndarray, area: np.ndarray) -> tuple[np.ndarra
     centres = corner + (places + stagger + rng.normal(0.5, rng.choice([0, 0.03]), places.shape)) / cells * extent
     askew = 2 if pitch.min() > 0.85 * sides_px.max(1).mean() else 0.12  # With room enough, they lie any way round.
     return centres, rng.normal(0, askew, len(places)) + np.pi * rng.integers(2, size=len(places))
+
+
+def in_ranks(rng: Rng, sides_px: np.ndarray, area: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Centres and angles for as many of the seeds as fit side by side, in ranks that run in any direction."""
+    corner, extent, angle = area[:2], area[2:] - area[:2], rng.uniform(0, np.pi)
+    pitch = np.quantile(sides_px, 0.8, axis=0) * (rng.uniform(1, 2), 1 + 0.6 * rng.random() ** 2)
+    reach = np.ceil(np.hypot(*extent) / 2 / pitch).astype(int)
+    places = np.indices(2 * reach + 1).reshape(2, -1).T - reach
+    centres = extent / 2 + (places[np.abs(places[:, 0]).argsort(kind="stable")] * pitch) @ rotation(angle).T
+    centres = corner + centres[((centres > 0) & (centres < extent)).all(1)][: len(sides_px)]
+    return centres, angle + rng.normal(0, rng.choice([0, 0.05]), len(centres))
 
 
 def _jostle(centres: np.ndarray, angles: np.ndarray, half_sides: np.ndarray, area: np.ndarray) -> None:

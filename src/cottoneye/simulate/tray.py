@@ -15,7 +15,7 @@ from cottoneye.simulate.bodies import Body, Light
 from cottoneye.simulate.compose import Placed, dim, lay, photograph
 from cottoneye.simulate.grounds import GROUNDS, Ground, plain
 from cottoneye.simulate.kinds import KINDS, Source
-from cottoneye.simulate.layout import in_rows, scatter
+from cottoneye.simulate.layout import in_ranks, in_rows, scatter
 from cottoneye.simulate.paint import Rng, blur, directions, log_uniform, noise, to_uint8
 
 _CLUTTER_CHANCES = {
@@ -135,8 +135,8 @@ def _arrange(
     sides_px = np.array([np.ptp(body.hull, axis=0) for body, _ in bodies]) * zooms
     brightness = rng.normal(1, 0.05, count)
 
-    if not heaped and rng.random() < 0.15:
-        centres, angles = in_rows(rng, sides_px, area)
+    if not heaped and (chance := rng.random()) < 0.2:
+        centres, angles = (in_rows if chance < 0.12 else in_ranks)(rng, sides_px, area)
     else:
         clumping, gap, alignment = rng.uniform(0.1, 1), rng.uniform(-0.14, 0.04), rng.random() ** 2
         centres, angles = scatter(rng, sides_px, area, clumping=clumping, gap=gap, alignment=alignment)

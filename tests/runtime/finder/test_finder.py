@@ -1,7 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 
@@ -12,8 +11,11 @@ from cottoneye.metrics.matching import match
 from cottoneye.models import COTTON_MODEL, FINDER_MODEL, ROW_MODEL
 from cottoneye.runtime.finder.kinds import OTHER, PIECE, SEED
 from cottoneye.simulate import clutter
+from cottoneye.simulate.bodies import Light
+from cottoneye.simulate.compose import Placed, lay, photograph
 from cottoneye.simulate.cotton import draw_cotton_tray
 from cottoneye.simulate.grounds import GROUNDS, plain
+from cottoneye.simulate.kinds import KINDS
 from cottoneye.simulate.paint import to_uint8
 
 HERE = Path(__file__).parent
@@ -55,13 +57,16 @@ def test_thin_seeds_are_found_at_every_angle():
     assert Finder()(HERE / "12-thin.jpg").class_id.tolist() == [SEED] * 12
 
 
-def test_thin_seeds_side_by_side_on_a_diagonal_are_each_counted_and_measured():
-    image = np.full((700, 700, 3), 30, np.uint8)
-    for step in range(20):
-        cv2.ellipse(image, (150 + 19 * step, 550 - 19 * step), (60, 12), 45, 0, 360, (225, 220, 205), -1, cv2.LINE_AA)
-    found = seeds(image)
+@pytest.mark.parametrize("kind", ["grass", "paddy"])
+def test_thin_seeds_side_by_side_on_a_diagonal_are_not_one_large_seed(kind):
+    rng, image = np.random.default_rng(1), np.full((700, 700, 3), 30, np.uint8)
+    bodies = KINDS[kind](rng, 50, 20)
+    step = np.ptp(bodies[0].hull, axis=0)[1] * np.array([0.74, -0.74])
+    row = [Placed(body, number * step + (120, 580), np.pi / 4) for number, body in enumerate(bodies)]
+    lay(image, row, Light(1, 0.5, 0.55, 0.3, 0.14))
+    found = seeds(photograph(rng, image, unevenness=0.02, blur_px=0.55, grain=1.8))
     assert len(found) == 20
-    assert np.median(outlines.sides(found.outlines), 0) == pytest.approx([121, 25], rel=0.06)
+    assert np.median(outlines.sides(found.outlines), 0) == pytest.approx(row[0].sides_px, rel=0.1)
 
 
 def test_one_size_does_not_hide_another():

@@ -42,6 +42,11 @@ def test_two_seeds_outweigh_the_pair_that_they_make_from_afar():
     assert voted(([0, 0, 88, 46], (0.9, 0.9, 0.9, 0.3)), *((box, (0, 0.3, 0.8, 0.9)) for box in pair)) == pair
 
 
+def test_seeds_that_fill_a_clump_outweigh_it_however_sure_it_is():
+    members = [[x, y, x + 30, y + 30] for x in (15, 45, 75) for y in (15, 45, 75)]
+    assert voted(([0, 0, 120, 120], (0.95, 0.95, 0.95, 0)), *((box, (0, 0, 0.6, 0.6)) for box in members)) == members
+
+
 def test_a_seed_may_lie_on_a_card_and_what_all_lie_on_is_ground():
     card, on_it = ([0, 0, 300, 300], (0.9, 0.9, 0, 0), FOREIGN), ([100, 100, 140, 140], (0, 0.9, 0.9, 0.9))
     beside = [([x, 0, x + 40, 40], (0, 0.9, 0.9, 0.9)) for x in (400, 500)]

@@ -17,10 +17,11 @@ _DUST_SHARE = 1 / 8**2  # Of the usual seed's area. A smaller crumb cannot be to
 _SPECK_SHARE = 1 / 50  # Of the photo's side. It takes more than one object of this size to make a sample.
 # How surely foreign a thing must be, by its area against the usual seed's. Up to a seed's size it must be very sure, as
 # a damaged seed that is set aside does more harm than chaff that is counted. Far above, the size itself speaks.
-_OUTSIZE_SHARES, _FOREIGN_CHANCES = (1.5, 4), (0.9, 0.25)
+_OUTSIZE_SHARES = (1.5, 4)
+_FOREIGN_CHANCES = (0.25, PIECE_SHARE, *_OUTSIZE_SHARES), (0.985, 0.9, 0.9, 0.25)
 _BROKEN_WEIGHT = 0.3
 # What is less sure than this is not counted, but makes the count a lower bound. An outsize one may be a clump.
-_SEED_CONFIDENCE, _OUTSIZE_CONFIDENCE = 0.55, 0.75
+_SEED_CONFIDENCE, _OUTSIZE_CONFIDENCE = 0.5, 0.75
 _MATTER_LOGIT, _HEAP_LOGIT = 0.5, -1.2  # The network is seldom sure of what it cannot see, so a heap needs less.
 _CLUMP_SHARE = 8  # Of the usual seed's area. Seed matter in so large a thing of another kind is not accounted for.
 
@@ -49,7 +50,7 @@ def kinds_of(
     small = shares < PIECE_SHARE
     # What shows of a seed that the frame cuts is no fragment.
     unknown = (shares < _DUST_SHARE) & (natures[:, WHOLE] < 0.5) | (small & at_edge(edges, np.array([0, 0, *photo_px])))
-    foreign = natures[:, FOREIGN] >= np.interp(shares, _OUTSIZE_SHARES, _FOREIGN_CHANCES)
+    foreign = natures[:, FOREIGN] >= np.interp(shares, *_FOREIGN_CHANCES)
     unsure = confidence < np.interp(shares, _OUTSIZE_SHARES, (_SEED_CONFIDENCE, _OUTSIZE_CONFIDENCE))
     return np.select([unknown | foreign, small, unsure], [OTHER, PIECE, UNSPLIT], SEED)
 
@@ -75,12 +76,12 @@ def unsplit(level: Level, found: Detections, usual_px: float | None, photo_px: t
     to_cells = np.divide(matter.shape[::-1], photo_px)
     seed_cells = (usual_px or _SPECK_SHARE * np.sqrt(np.prod(photo_px))) * to_cells.mean()
     left: np.ndarray = matter.astype(np.uint8)
-    clumps = (found.class_id == OTHER) & (outlines.areas(found.edges) > _CLUMP_SHARE * (usual_px or np.inf) ** 2)
+    clumps = (found.class_id == OTHER) & (outlines.areas(found.edges) > _CLUMP_SHARE * (usual_px or 0) ** 2)
     for edge in found.edges[~clumps] * to_cells:
         outlines.fill(left, edge, 0)
     # The rims and gaps between outlines are thinner than any seed.
     left = cv2.morphologyEx(left, cv2.MORPH_OPEN, np.ones((max(2, round(seed_cells / 3)),) * 2, np.uint8))
-    contours, _ = cv2.findContours(left | heap, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    contours, _ = cv2.findContours(np.maximum(left, heap), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     patches = [
         outlines.resample((cv2.convexHull(contour).reshape(1, -1, 2) + 0.5) / to_cells)[0]
         for contour in contours

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
+from cottoneye.core import outlines
 from cottoneye.core.detections import Detections
 from cottoneye.media.images import resize
 from cottoneye.runtime.engines import Engine
 from cottoneye.runtime.finder import kinds
-from cottoneye.runtime.finder.levels import look
+from cottoneye.runtime.finder.levels import Level, look
 from cottoneye.runtime.finder.settle import settle
 from cottoneye.runtime.finder.vote import vote
 
@@ -18,6 +19,7 @@ _LEAST_PIXELS, _MOST_PIXELS = 2_000_000, 64_000_000
 _MAX_ENLARGEMENT = 3
 _SEED_PX = 34  # The usual seed's size at the finest level, where a piece of a quarter of its length is in range.
 _HEAP_SEED_PX = 28  # Its size at the level that heaps are read from.
+_SURE, _DOUBTED_SHARE = 0.75, 0.3  # If more of the objects' area is less sure than this, two more levels vote.
 _NEAR_ENOUGH, _LONGEST_STEP = 1.12, 2.8
 
 
@@ -30,17 +32,24 @@ def find(engine: Engine, image: np.ndarray) -> Detections:
     top = [resize(halves[-1], top_px / max(halves[-1].shape)) for top_px in _TOP_PX if top_px < max(image.shape)]
     levels = look(engine, [half for half in halves if half.size <= 3 * _GLANCE_PIXELS] + top, photo_px)[::-1]
 
+    def look_at(scale: float) -> list[Level]:
+        source = next((half for half in reversed(halves) if half.shape[1] >= scale * photo_px[0] - 1), image)
+        return look(engine, [resize(source, scale * photo_px[0] / source.shape[1])], photo_px)
+
     # The glance tells how closely to look. With no seeds in sight, that is as closely as the pixels allow.
     least, most = min(1, _LEAST_PIXELS**0.5 / side_px), min(_MAX_ENLARGEMENT, _MOST_PIXELS**0.5 / side_px)
     while True:
         edges, confidence, natures = vote(levels)
-        usual_px = kinds.usual_size(edges, confidence, natures, side_px)
+        usual_px, finest = kinds.usual_size(edges, confidence, natures, side_px), levels[-1].scale
         wanted = min(max(_SEED_PX / usual_px if usual_px else 1, least), most)
-        if wanted < _NEAR_ENOUGH * levels[-1].scale:
+        if wanted < _NEAR_ENOUGH * finest:
             break
-        scale = wanted if wanted < _LONGEST_STEP * levels[-1].scale else 2 * levels[-1].scale
-        source = next((half for half in reversed(halves) if half.shape[1] >= scale * photo_px[0] - 1), image)
-        levels += look(engine, [resize(source, scale * photo_px[0] / source.shape[1])], photo_px)
+        levels += look_at(wanted if wanted < _LONGEST_STEP * finest else 2 * finest)
+    # Thin seeds are clear in a narrow range of sizes, which can fall between two levels.
+    if len(edges) and np.average(confidence < _SURE, weights=outlines.areas(edges) + 1e-9) > _DOUBTED_SHARE:
+        levels[-1:-1] = look_at(0.6 * finest) + look_at(0.8 * finest)
+        edges, confidence, natures = vote(levels)
+        usual_px = kinds.usual_size(edges, confidence, natures, side_px)
 
     edges = settle(image, edges)
     found = Detections.outlined(edges, confidence, kinds.kinds_of(edges, confidence, natures, usual_px, photo_px))

@@ -18,6 +18,7 @@ _WITHIN = 0.55  # An outline with this share inside a larger one cannot be an ob
 _PRECISE_SHARES = (0.1, 0.4, 0.65, 1)  # Of the longest outline: where precision starts, is full, and ends.
 _RIVAL = 0.9  # Of an outline's confidence: what an object within it needs to count against it.
 _CRUMB_CLAIM = 0.6
+_MEMBER_SHARE, _FILLED = 0.25, 0.22  # Of a clump's area: the most that one seed has, and the least that all must.
 _ON_A_CARD = 0.15  # A seed under this share of a foreign object's area lies on it, and is no part of it.
 _SAMPLED = np.sqrt((np.arange(outlines.POINTS) % 4 + 0.5) / 4)[:, None]  # Spreads points evenly within an outline.
 
@@ -58,9 +59,9 @@ def vote(levels: Sequence[Level]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _trust(radii: np.ndarray, scales: np.ndarray) -> np.ndarray:
     """Objects × levels: the weight of each level's vote, which grows with the detail until the object is too long."""
-    size_px, length_px = 2 * np.sqrt(radii.prod(1))[:, None] * scales, 2 * radii[:, :1] * scales
+    length_px, width_px = 2 * radii.T[..., None] * scales
     fits = np.interp(length_px / LONGEST_PX, (0.92, 1.1), (1, 1e-9))
-    return fits * (size_px - SHORTEST_PX).clip(1e-3 * size_px)
+    return fits * (width_px - SHORTEST_PX).clip(1e-3 * width_px)
 
 
 def _neighbours(centres: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -119,7 +120,10 @@ def _not_nested(edges: np.ndarray, confidence: np.ndarray, natures: np.ndarray) 
             inner, shares = inner[~lying], shares[~lying]
         # A seed has any number of faint spots, so what is far less sure than the whole counts for nothing.
         rivals = claims[inner] > _RIVAL * confidence[outer]
-        if (1.4 * np.sqrt(shares)).clip(0.4, 1) @ (rivals * claims[inner] ** 2) > confidence[outer] ** 2:
+        outweighed = (1.4 * np.sqrt(shares)).clip(0.4, 1) @ (rivals * claims[inner] ** 2) > confidence[outer] ** 2
+        # From afar a clump is a sure seed, but no seed's coat is filled with other seeds.
+        filled = (shares * (shares < _MEMBER_SHARE)) @ (confidence * natures[:, WHOLE])[inner] > _FILLED
+        if outweighed or filled:
             kept[outer] = False
         else:
             kept[inner] = False
