@@ -1,6 +1,7 @@
 import json
 import logging
 import os
+import shutil
 from dataclasses import dataclass
 
 import cv2
@@ -10,7 +11,8 @@ from hypothesis import settings
 from safetensors.numpy import save_file
 
 from cottoneye.cli.main import main
-from cottoneye.seeds.backbone import BLOCKS, FILE_NAME
+from cottoneye.teaching.resnet import BLOCKS
+from cottoneye.teaching.weights import FILE_NAME, SECOND_FOLDER
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -128,4 +130,28 @@ def backbone(tmp_path_factory):
         add(f"layer{stage}.0.downsample.0", f"layer{stage}.0.downsample.1", 16, 1)
     folder = tmp_path_factory.mktemp("backbone")
     save_file({name: tensor.astype(np.float32) for name, tensor in tensors.items()}, folder / FILE_NAME)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def both_backbones(backbone, tmp_path_factory):
+    """With a narrow DINOv2 of random weights beside the ResNet."""
+    rng, width = np.random.default_rng(0), 24
+    layers = {"embeddings.patch_embeddings.projection": (width, 3, 14, 14)}
+    tensors = {
+        "embeddings.cls_token": rng.normal(size=(1, 1, width)),
+        "embeddings.position_embeddings": rng.normal(size=(1, 26, width)),
+    }
+    for at in (f"encoder.layer.{number}." for number in range(12)):
+        square = ("attention.query", "attention.key", "attention.value", "output.dense")
+        layers |= {f"{at}attention.{name}": (width, width) for name in square}
+        layers |= {f"{at}mlp.fc1": (2 * width, width), f"{at}mlp.fc2": (width, 2 * width)}
+        layers |= {f"{at}norm{number}": (width,) for number in (1, 2)}
+        tensors |= {f"{at}layer_scale{number}.lambda1": rng.uniform(0.2, 0.6, width) for number in (1, 2)}
+    for name, shape in layers.items():
+        tensors[f"{name}.weight"] = rng.normal(0, np.prod(shape[1:]) ** -0.5, shape)
+        tensors[f"{name}.bias"] = rng.normal(0, 0.1, shape[0])
+    folder = shutil.copytree(backbone, tmp_path_factory.mktemp("backbones"), dirs_exist_ok=True)
+    (folder / SECOND_FOLDER).mkdir()
+    save_file({name: one.astype(np.float32) for name, one in tensors.items()}, folder / SECOND_FOLDER / FILE_NAME)
     return folder

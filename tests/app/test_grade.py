@@ -63,11 +63,11 @@ def test_a_lot_goes_from_dropped_photos_to_its_report(qtbot, window, trays, drop
 
 
 def test_one_key_regrades_and_the_record_has_it_at_once(qtbot, review, record, graded):
-    first, second = graded.doubtful_first()[:2]
-    qtbot.keyClick(review.grid, Qt.Key.Key_3)
+    first, second = assess(graded).to_check[:2]
+    qtbot.keyClick(review.grid, Qt.Key.Key_2)
     qtbot.keyClick(review.grid, Qt.Key.Key_Return)
     saved = Lot.open(record)
-    assert saved.seeds["grade"][[first, second]].tolist() == [2, graded.seeds["grade"][second]]
+    assert saved.seeds["grade"][[first, second]].tolist() == [1, graded.seeds["grade"][second]]
     assert set(np.flatnonzero(saved.seeds["reviewed"])) == {first, second}
     assert review.verdict.grounds.text() == assess(saved).headline.text()
 
@@ -119,7 +119,7 @@ def test_a_full_disk_loses_no_correction(qtbot, window, review, record, monkeypa
     assert not window.close()
     choose_folder(tmp_path / "stick")
     review.keeper.elsewhere.click()
-    assert len(Lot.open(next(tmp_path.glob("stick/*/lot.json"))).edits) == 1
+    assert len(Lot.open(next(tmp_path.glob("stick/*/lot.json"))).edits) == 2
     assert window.close()
 
 
@@ -164,8 +164,28 @@ def test_a_piece_is_confirmed_as_damage_and_a_heap_takes_no_grade(qtbot, window,
     review = window.grade.review
     qtbot.keyClick(review.grid, Qt.Key.Key_1)
     assert "A heap has no one grade" in window.banner.title.text()
+    review.grid.choose_seed(1)
     qtbot.keyClick(review.grid, Qt.Key.Key_Return)
     assert Lot.open(record).seeds["grade"][:3].tolist() == [lot.no_seed, 2, lot.no_seed]
     assert (review.verdict.word.text(), review.lot.loose().sum()) == ("Undecided", 1)
     review.filter.activated.emit(review.filter.count() - 1)
     assert review.grid.order.tolist() == [2]
+    qtbot.keyClick(review.grid, Qt.Key.Key_C)
+    assert Lot.open(record).seeds["reviewed"][:3].tolist() == [False, True, True]
+
+
+def test_the_keys_lead_through_a_spot_check_to_a_signed_verdict(qtbot, review, record):
+    review.analyst.selectAll()
+    qtbot.keyClicks(review.analyst, "Li Wei")
+    foretold = len(review.verdict.assessment.to_check)
+    assert (str(foretold) in review.heading.text(), "alone" in review.verdict.basis.text()) == (True, True)
+    qtbot.keyClick(review.grid, Qt.Key.Key_Return)
+    assert review.verdict.word.text() == "Undecided"
+    review.undo()
+    assert (review.verdict.word.text(), review.lot.edits) == ("Pass", [])
+    for _ in range(80):
+        if review.verdict.assessment.to_check:
+            qtbot.keyClick(review.grid, Qt.Key.Key_Return)
+    result = assess(Lot.open(record))
+    assert (result.verdict, result.checked, result.analysts) == ("pass", True, ["Li Wei"])
+    assert (result.reviewed < 45, review.heading.text()) == (True, "The spot check is done")

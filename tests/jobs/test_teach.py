@@ -1,6 +1,7 @@
 import shutil
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import onnx
 import pytest
@@ -8,12 +9,14 @@ import pytest
 from cottoneye import Detector, Finder, InputError, count, teach
 from cottoneye.core.errors import CottoneyeError
 from cottoneye.jobs.grade import grade_photos
-from cottoneye.media.images import write_image
+from cottoneye.media.images import resize, write_image
 from cottoneye.metrics.matching import match
 from cottoneye.models import COTTON_MODEL, FINDER_MODEL, ROW_MODEL
-from cottoneye.seeds.backbone import FILE_NAME
+from cottoneye.runtime.crops import cut
+from cottoneye.seeds.record import UNLIKE
 from cottoneye.seeds.verdict import assess
 from cottoneye.simulate.cotton import draw_cotton_tray
+from cottoneye.teaching.weights import FILE_NAME
 
 SIZE_PX = (400, 300)
 
@@ -34,8 +37,8 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def taught(folder, backbone, tmp_path_factory):
-    return teach(folder, sound="完好", out=tmp_path_factory.mktemp("model") / "model.onnx", backbone=backbone)
+def taught(folder, both_backbones, tmp_path_factory):
+    return teach(folder, sound="完好", out=tmp_path_factory.mktemp("model") / "model.onnx", backbone=both_backbones)
 
 
 def test_the_card_holds_the_held_out_scores(taught):
@@ -68,9 +71,42 @@ def test_another_coat_or_lighting_withholds_the_verdict(taught, tmp_path, coat, 
     assert (result.verdict, [note.key for note in result.reasons]) == ("withheld" if reasons else "pass", reasons)
 
 
-def test_another_ground_withholds_the_verdict(taught, tmp_path):
+def test_another_ground_does_not_matter_to_a_model_that_never_sees_it(taught, tmp_path):
     write_image(tmp_path / "lot.png", tray(22, 2, 60, ground=np.full((8, 8, 3), (110, 160, 230)))[0])
-    assert [note.key for note in assess(grade_photos(tmp_path, taught.path)).reasons] == ["unlike_ground"]
+    assert assess(grade_photos(tmp_path, taught.path, limit_percent=80)).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("altered", "reason"),
+    [
+        (lambda image: cv2.GaussianBlur(image, (0, 0), 1.3), "unlike_blur"),
+        (lambda image: resize(image, 0.45), "unlike_small"),
+        (lambda image: resize(image, 2.5), "unlike_large"),
+    ],
+)
+def test_a_photo_that_does_not_fit_the_card_gets_no_verdict(taught, tmp_path, altered, reason):
+    write_image(tmp_path / "lot.png", altered(tray(22, 2, 60)[0]))
+    result = assess(grade_photos(tmp_path, taught.path, limit_percent=80))
+    assert (result.verdict, [note.key for note in result.reasons]) == ("withheld", [reason])
+
+
+def test_damage_that_was_never_taught_counts_against_a_pass(taught, tmp_path):
+    image, truth = tray(24, 0, 60)
+    for left, top, right, bottom in truth.xyxy[:8].astype(int):
+        seed = image[top:bottom, left:right]
+        seed[seed.max(2) < 140] = seed[seed.max(2) < 140] * (0.88, 1, 1)
+    write_image(tmp_path / "lot.png", image)
+    lot = grade_photos(tmp_path, taught.path, limit_percent=30)
+    assert np.count_nonzero(lot.seeds["unlike"] == UNLIKE.index("unusual")) >= 4
+    assert assess(lot).verdict == "undecided"
+
+
+def test_the_second_network_is_in_the_file_and_has_a_say(taught):
+    detector, (image, _) = Detector(taught.path), tray(12, 8, 50)
+    crops = cut(image, detector(image))
+    first, second = (engine.run(crops)[0] for engine in (detector.engine, detector.grader._second))
+    assert not np.allclose(first, second, atol=0.5)
+    assert np.mean(first.argmax(1) == second.argmax(1)) >= 0.8
 
 
 def test_a_teaching_photo_is_flagged_and_gets_a_verdict_only_once_it_is_reviewed(taught, folder):
@@ -94,6 +130,12 @@ def test_a_single_photo_and_its_copy_give_counts_but_no_verdict(cli, folder, bac
     assert "Pass --sound" in cli(*lot).err
     graded = cli(*lot, "--sound", "sound").json
     assert (graded["verdict"], graded["seeds"], graded["reasons"][0]["code"]) == ("withheld", 20, "single_photo")
+
+
+def test_a_photo_with_no_seed_found_is_a_column_of_the_confusion(folder, backbone, tmp_path):
+    write_image(tmp_path / "empty.png", np.full((200, 200, 3), 220, np.uint8))
+    photos = {"sound": folder / "完好", "broken": [folder / "broken", tmp_path / "empty.png"]}
+    assert teach(photos, out=tmp_path / "m.onnx", backbone=backbone).to_json()["not_found"] == [0, 1]
 
 
 def test_reviewed_seeds_are_learned_from_but_not_scored(cli, taught, folder, backbone, tmp_path):
@@ -131,7 +173,7 @@ def test_a_heap_keeps_a_lot_from_passing_even_if_all_is_called_sound(taught, hea
 def test_other_matter_of_a_seeds_size_counts_against_a_pass(taught, tmp_path):
     write_image(tmp_path / "lot.png", tray(30, 0, 60)[0])
     lot = grade_photos(tmp_path / "lot.png", taught.path, finder=ROW_MODEL)  # This detector sees no seed.
-    assert (assess(lot).matter["other"], assess(lot).tally.loose) == (30, 30)
+    assert (assess(lot).matter["other"], lot.loose().sum()) == (30, 30)
 
 
 def test_a_second_box_on_a_seed_is_not_learned_as_litter(taught, folder, backbone, tmp_path):
@@ -199,6 +241,7 @@ def test_the_command_prints_the_confusion_and_keeps_an_earlier_model(cli, folder
     first, second = cli(*command), cli(*command)
     assert (first.code, second.code) == (0, 1)
     assert "Sorted as" in first.out
+    assert "(not found)" in first.out
     assert "stray.png, seed 1: looks broken" in first.out
     assert "--overwrite" in second.err
 

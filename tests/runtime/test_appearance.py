@@ -2,7 +2,16 @@ import numpy as np
 import pytest
 
 from cottoneye.core.boxes import centres, from_centres
-from cottoneye.runtime.appearance import describe, other_ground, other_lighting, other_shape, strangers, summarise
+from cottoneye.runtime.appearance import (
+    describe,
+    other_exposure,
+    other_ground,
+    other_lighting,
+    other_shape,
+    strangers,
+    summarise,
+    tray_spread,
+)
 from cottoneye.simulate.cotton import draw_cotton_tray
 
 SIZE_PX = (480, 360)
@@ -40,6 +49,24 @@ def test_another_coat_is_unlike(summary, coat):
 @pytest.mark.parametrize("gain", [0.6, (1.1, 0.95, 0.7)])
 def test_other_lighting_is_told(summary, gain):
     assert judged(summary, gain=gain)[1]
+
+
+@pytest.mark.parametrize(("gain", "other"), [(1, False), (0.75, True)])
+def test_other_exposure_is_told_where_the_ground_says_nothing(summary, gain, other):
+    image, truth = draw_cotton_tray((36, 2, 2), seed=9, size_px=SIZE_PX)
+    seeds = describe(np.where(image < 140, image * gain, image).astype(np.uint8), truth.xyxy)
+    assert (other_lighting(summary, seeds, truth.class_id), other_exposure(summary, seeds, truth.class_id)) == (
+        False,
+        other,
+    )
+
+
+def test_every_coat_that_was_taught_is_the_usual_exposure():
+    trays = [draw_cotton_tray((20, 0, 0), size_px=SIZE_PX, coat=coat) for coat in ("none", "none", "red", "blue")]
+    *taught, other = (describe(image, truth.xyxy) for image, truth in trays)
+    described = np.concatenate(taught), np.zeros(60, int)
+    summary = summarise(*described) | {"tray_spread": tray_spread(*described, np.arange(60) // 20)}
+    assert [other_exposure(summary, seeds, np.zeros(20, int)) for seeds in (*taught, other)] == [False] * 3 + [True]
 
 
 def test_another_ground_is_not_other_lighting(summary):

@@ -26,7 +26,7 @@ def test_a_lot_of_format_1_opens_whole(tmp_path):
     assert (graded.assessment.counts, graded.assessment.reviewed) == ({"sound": 19, "broken": 5}, 4)
     saved = json.loads((tmp_path / "lot.json").read_text("utf-8"))
     assert saved["seeds"] == [seed | {"kind": "seed", "may_hide": 0} for seed in stored["seeds"]]
-    assert saved["edits"] == stored["edits"]
+    assert saved["edits"] == [edit | {"analyst": ""} for edit in stored["edits"]]
     assert saved["model"].items() >= stored["model"].items()
     while graded.lot.undo():
         pass

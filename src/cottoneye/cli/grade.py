@@ -83,6 +83,7 @@ def print_lot(graded: "Graded", language: Language, more_rows: tuple[list[Any], 
         rows.append([say("share"), "", *(percent(count / result.seeds) for count in result.counts.values())])
         common.print_table([say("replicate"), say("seeds"), *lot.grades, say("damaged_seen")], [*rows, *more_rows])
     print(f"\n{say(result.verdict or 'no_limit').upper()}: {result.headline.text(language)}")
+    print(result.basis.text(language))
     for note in result.reasons:
         print(f"  - {note.text(language)}")
     if result.remedies:

@@ -31,7 +31,8 @@ def run(
     out
         The model file to write. Default: model.onnx in a new folder under runs/.
     backbone
-        A folder with model.safetensors of timm/resnet18.a1_in1k, in place of the download from huggingface.co.
+        A folder with model.safetensors of timm/resnet18.a1_in1k, and that of facebook/dinov2-small in its subfolder
+        dinov2-small, in place of the downloads from huggingface.co.
     lot
         A lot.json whose reviews are learned from too, also what is not a seed. May be given several times.
     empty
@@ -56,10 +57,11 @@ def run(
         common.print_json(result.to_json())
         return
     print(f"Learned from {result.card.trained_on}.")
-    if result.confusion:
+    if result.confusion and result.not_found:
         print(f"\nOn photos held out in turn, balanced accuracy is {result.card.scores['balanced_accuracy']:.1%}:")
-        rows = ([grade, *row] for grade, row in zip(result.grades, result.confusion, strict=True))
-        common.print_table(["Sorted as \\ called", *result.grades], rows)
+        lines = zip(result.grades, result.confusion, result.not_found, strict=True)
+        rows = ([grade, *row, lost] for grade, row, lost in lines)
+        common.print_table(["Sorted as \\ called", *result.grades, "(not found)"], rows)
     if result.suspects:
         print("\nSeeds that look mis-sorted (numbered as 'cottoneye count' shows them):")
         for one in result.suspects[:_SUSPECTS_SHOWN]:

@@ -1,5 +1,6 @@
 """The model card: what a model file says of itself, as JSON in its ONNX metadata."""
 
+import base64
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -59,12 +60,13 @@ class Card:
     knows_litter: bool = False
     """Whether a taught model has learned things that are not seeds, and has a second output for them."""
 
-    def model_file(self, graph: "ModelProto", more: Mapping[str, str] | None = None) -> bytes:
-        """The content of a model file that holds `graph`, this card and any `more` metadata."""
+    def model_file(self, graph: "ModelProto", parts: Mapping[str, bytes] | None = None) -> bytes:
+        """The content of a model file that holds `graph`, this card and any other `parts`, by name."""
         text = json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, allow_nan=False)
         del graph.metadata_props[:]
-        for key, value in {METADATA_KEY: text, **(more or {})}.items():
-            graph.metadata_props.add(key=key, value=value)
+        graph.metadata_props.add(key=METADATA_KEY, value=text)
+        for name, content in (parts or {}).items():
+            graph.metadata_props.add(key=name, value=base64.b64encode(content))
         return graph.SerializeToString()
 
     @classmethod

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from cottoneye.core.card import Card
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath, atomic, file_hash, output_folder
 from cottoneye.core.progress import Progress, silent
@@ -22,16 +21,15 @@ from cottoneye.runtime.finder.kinds import SEED
 from cottoneye.runtime.finder.region import Region
 from cottoneye.runtime.photos import each_photo
 from cottoneye.seeds.copies import survey
-from cottoneye.seeds.record import UNLIKE, Lot, ModelFacts, Photo, check_limit, grade_number
+from cottoneye.seeds.fit import unlike
+from cottoneye.seeds.record import Lot, ModelFacts, Photo, check_limit, grade_number
 from cottoneye.seeds.report import write_report, write_table
 from cottoneye.seeds.rows import rows_of
-from cottoneye.seeds.verdict import TRAY_SEEDS, Assessment, Verdict, assess, replicate_photos
+from cottoneye.seeds.verdict import Assessment, Verdict, assess
 from cottoneye.seeds.wording import LANGUAGES, Language
 
 RESULTS = RECORD, TABLE, REPORT = "lot.json", "seeds.csv", "report.html"
 MAX_SEEDS = 200_000
-# The median of fewer seeds says too little of the lighting and the ground.
-_SEEDS_FOR_LIGHTING = 10
 
 
 @dataclass(frozen=True)
@@ -56,14 +54,17 @@ class Graded:
             "limit_percent": lot.limit_percent,
             "sound": lot.sound,
             "seeds": result.seeds,
+            "basis": "checked" if result.checked else "machine",
+            "analysts": result.analysts,
             "reviewed": result.reviewed,
+            "to_check": len(result.to_check),
             "counts": result.counts,
             "pieces": result.matter["piece"],
             "other": result.matter["other"],
             "unsplit": result.matter["unsplit"],
             "shares": {grade: count / max(result.seeds, 1) for grade, count in result.counts.items()},
             "damaged_seen": result.seen_share,
-            "damaged": result.damaged and asdict(result.damaged),
+            "damaged": result.damaged and asdict(result.damaged) | {"estimated": result.estimated},
             **{
                 kind: [{"code": note.key, "text": note.text(language)} for note in getattr(result, kind)]
                 for kind in ("reasons", "remedies", "warnings")
@@ -166,7 +167,7 @@ def grade_photos(
             originals[number] = originals.get(first, first)
     seeds = np.concatenate(parts)
     whole = seeds["kind"] == SEED
-    seeds["unlike"][whole] = _unlike(card, seeds[whole], np.concatenate(descriptions))
+    seeds["unlike"][whole] = unlike(card, card.classes.index(sound), seeds[whole], np.concatenate(descriptions))
 
     taught_from = recognised(card.fingerprints, prints)
     entries = [
@@ -260,22 +261,3 @@ def _finder(detector: Detector, finder: StrPath | Finder | None, region: Region 
         return None
     used = detector.finder if finder is None else as_finder(finder, None)
     return used.within(region or used.region or detector.card.region)
-
-
-def _unlike(card: Card, seeds: np.ndarray, descriptions: np.ndarray) -> np.ndarray:
-    """Why each seed is unlike the teaching set, by itself or with its whole replicate, as a position in `UNLIKE`."""
-    unlike = np.zeros(len(seeds), int)
-    if not card.appearance or not len(seeds):
-        return unlike
-    unlike[appearance.strangers(card.appearance, descriptions)] = UNLIKE.index("colour")
-    for numbers, _ in replicate_photos(np.bincount(seeds["photo"])):
-        own = np.isin(seeds["photo"], numbers)
-        if own.sum() < _SEEDS_FOR_LIGHTING:
-            continue
-        if appearance.other_lighting(card.appearance, descriptions[own], seeds["called"][own]):
-            unlike[own] = UNLIKE.index("lighting")
-        elif own.sum() >= TRAY_SEEDS and appearance.other_shape(card.appearance, descriptions[own]):
-            unlike[own] = UNLIKE.index("shape")
-        elif appearance.other_ground(card.appearance, descriptions[own]):
-            unlike[own & (unlike == 0)] = UNLIKE.index("ground")
-    return unlike

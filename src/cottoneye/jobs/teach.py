@@ -18,12 +18,14 @@ from cottoneye.data.trained_on import pack
 from cottoneye.media.images import list_images
 from cottoneye.metrics.matching import Matches
 from cottoneye.runtime import appearance, grader
+from cottoneye.runtime.crops import CROP_PX
 from cottoneye.runtime.finder.finder import Finder, as_finder
 from cottoneye.runtime.finder.region import Region
-from cottoneye.seeds import classifier
-from cottoneye.seeds.backbone import REPOSITORY, load_backbone
-from cottoneye.seeds.examples import Examples, gather, sorted_photos
 from cottoneye.seeds.record import Lot, grade_number
+from cottoneye.teaching import classifier
+from cottoneye.teaching.examples import Examples, gather, sorted_photos
+from cottoneye.teaching.folds import NOT_HELD_OUT, folds_by_photo, mistake_dispersion
+from cottoneye.teaching.weights import load_backbones
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +64,11 @@ class Taught:
         """Held-out counts by true grade (rows) and given grade, or None if there is no honest score."""
         return None if self.card.confusion is None else np.sum(self.card.confusion, 0)[:-1, :-1].tolist()
 
+    @property
+    def not_found(self) -> list[int] | None:
+        """For each grade, the seeds that the finder missed or that were taken for litter. They count as wrong."""
+        return None if self.card.confusion is None else np.sum(self.card.confusion, 0)[:-1, -1].tolist()
+
     def to_json(self) -> dict[str, Any]:
         return {
             "model": str(self.path),
@@ -70,6 +77,7 @@ class Taught:
             **{key: self.card.training[key] for key in ("seeds", "photos", "single_photo_grades")},
             "balanced_accuracy": self.card.scores.get("balanced_accuracy"),
             "confusion": self.confusion,
+            "not_found": self.not_found,
             "suspects": [vars(suspect) | {"path": str(suspect.path)} for suspect in self.suspects],
         }
 
@@ -106,16 +114,16 @@ def teach(
         photos = {sound: photos[sound]} | photos
     records = [lot if isinstance(lot, Lot) else Lot.open(lot) for lot in lots]
     opened, empty_trays = as_finder(finder, region), list_images(empty) if empty else []
-    layers = load_backbone(backbone)
+    backbones = load_backbones(backbone)
     examples = gather(photos, records, empty_trays, opened, progress)
     grades, sorted_seeds = list(photos), len(examples.photo)
 
     photo_counts = np.bincount(examples.photo_grade, minlength=len(grades))
     single = [grade for grade, count in zip(grades, photo_counts, strict=True) if count == 1]
-    folds = np.full(len(examples.grade), classifier.NOT_HELD_OUT)
+    folds = np.full(len(examples.grade), NOT_HELD_OUT)
     if not single:
-        folds[:sorted_seeds] = classifier.folds_by_photo(examples.photo_grade)[examples.photo]
-    learned = classifier.learn(layers, examples.crops, examples.grade, folds, examples.litter, progress)
+        folds[:sorted_seeds] = folds_by_photo(examples.photo_grade)[examples.photo]
+    learned = classifier.learn(backbones, examples, folds, None if sound is None else grades.index(sound), progress)
 
     kept = np.flatnonzero(~learned.set_aside[:sorted_seeds])
     seed_counts = dict(zip(grades, np.bincount(examples.grade[~learned.set_aside]).tolist(), strict=True))
@@ -125,12 +133,13 @@ def teach(
         truth = examples.grade[kept]
         present = np.bincount(truth) + examples.missed + _lost_as_litter(examples, learned.set_aside)
         confusion = Matches(confidence[kept], called[kept], truth, present).confusion(0, BAND_EDGES)
-        design_effect = classifier.design_effect(called[kept] != truth, examples.photo[kept], examples.photo_grade)
+        design_effect = mistake_dispersion(called[kept] != truth, examples.photo[kept], examples.photo_grade)
+    described = examples.descriptions[kept], examples.grade[kept]
     where = "" if isinstance(source, Mapping) else f" of {Path(source).resolve().name}"
     card = Card(
         kind="taught",
         classes=grades,
-        input_px=grader.CROP_PX,
+        input_px=CROP_PX,
         trained_on=f"{sum(seed_counts.values()):,} seeds in {len(examples.prints):,} photos{where}",
         sound=sound,
         photo_px=_percentiles([np.sqrt(each.sample.width * each.sample.height) for each in examples.prints]),
@@ -138,10 +147,11 @@ def teach(
         band_edges=BAND_EDGES,
         confusion=None if confusion is None else confusion.tolist(),
         # The held-out scores say nothing of reviewed seeds, so those do not widen what counts as familiar.
-        appearance=appearance.summarise(examples.descriptions[kept], examples.grade[kept]),
+        appearance=appearance.summarise(*described)
+        | {"tray_spread": appearance.tray_spread(*described, examples.photo[kept])},
         scores={} if confusion is None else _scores(confusion),
         training={
-            "backbone": REPOSITORY,
+            "backbone": " and ".join(one.REPOSITORY for one in backbones if one),
             "precision": "int8",
             "seeds": seed_counts,
             "photos": dict(zip(grades, photo_counts.tolist(), strict=True)),
@@ -153,7 +163,7 @@ def teach(
         region=opened.region,
         knows_litter=len(examples.litter) > 0,
     )
-    write_bytes(path, card.model_file(learned.graph, opened.metadata()))
+    write_bytes(path, card.model_file(learned.graph, learned.parts | opened.parts()))
     if learned.set_aside.any():
         log.warning(
             "Objects in the teaching photos that look like the litter, and were left out: %d", learned.set_aside.sum()

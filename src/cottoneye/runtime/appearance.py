@@ -1,16 +1,19 @@
-"""Whether seeds look like those that a model learned from, judged by their colour, shape and ground.
+"""Whether seeds look like those that a model learned from, judged by their colour, shape, ground and detail.
 
 Colours are held as logarithms, so that a change of lighting shifts seed and ground by the same amount.
 """
 
 from typing import Any
 
+import cv2
 import numpy as np
 
 from cottoneye.core import boxes
 
-SEED, GROUND, SHAPE = slice(0, 3), slice(3, 6), slice(6, 7)
+SEED, GROUND, SHAPE, DETAIL = slice(0, 3), slice(3, 6), slice(6, 7), slice(7, 9)
 MAX_EXAMPLES = 400
+FEWEST_SEEDS = 10
+"""The median of fewer says too little of a photo."""
 
 # One step of lightness, red against green and blue against green: about what differs between two ordinary photos.
 _STEP = np.array([0.2, 0.09, 0.11], np.float32)
@@ -18,21 +21,41 @@ _FROM_RGB = np.array([[1 / 3, 1, 0], [1 / 3, -1, -1], [1 / 3, 0, 1]], np.float32
 # Added before the logarithm, as the hue of a nearly black pixel is noise.
 _DARK_LEVEL = 12
 
+_EXPOSURE_STEPS, _GROUND_STEPS = 0.75, 0.5
+_NOISE_LEVELS = 4  # JPEG bleeds this much of a seed's colour into the ground, which on a dark one is a large step.
+_PATCH_PX, _BLURRED_SHARE = 80, 0.75  # A tray with less than this share of the fine detail is blurred.
+
 _GRID = np.stack(np.meshgrid(*[np.linspace(-0.49, 0.49, 15)] * 2), -1).reshape(-1, 2)
 _MIDDLE = _GRID[np.hypot(*_GRID.T) < 0.3]
 _CORNERS = _GRID[np.hypot(*_GRID.T) > 0.62]
 
 
+def in_steps(pixels: np.ndarray) -> np.ndarray:
+    return np.log(pixels + np.float32(_DARK_LEVEL)) @ _FROM_RGB
+
+
 def describe(image: np.ndarray, xyxy: np.ndarray) -> np.ndarray:
-    """For each box, the colour in steps of its middle (the seed) and its corners (the ground), and how oblong it is."""
+    """For each box, the colour of its middle (the seed) and corners (the ground), how oblong it is, and its detail."""
     last = np.array(image.shape[1::-1]) - 1
     colours = []
     for offsets in (_MIDDLE, _CORNERS):
         points = boxes.centres(xyxy)[:, None] + boxes.sides(xyxy)[:, None] * offsets
         x, y = np.moveaxis(points.astype(np.intp).clip(0, last), -1, 0)
-        colours.append(np.log(np.median(image[y, x], axis=1) + _DARK_LEVEL) @ _FROM_RGB)
+        colours.append(in_steps(np.median(image[y, x], axis=1)))
     oblong = np.abs(np.diff(np.log(boxes.sides(xyxy).clip(1))))
-    return np.hstack([*colours, oblong]).astype(np.float32)
+    return np.hstack([*colours, oblong, np.reshape([_detail(image, box) for box in xyxy], (-1, 2))]).astype(np.float32)
+
+
+def _detail(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """The logarithm of fine against coarse detail: in the whole box, which the seed's edge rules, and in its middle."""
+    left, top, right, bottom = boxes.clip(box, image.shape[1] - 1, image.shape[0] - 1).astype(int)
+    grey = cv2.cvtColor(image[top : bottom + 1, left : right + 1], cv2.COLOR_RGB2GRAY).astype(np.float32)
+    method = cv2.INTER_AREA if min(grey.shape) > _PATCH_PX else cv2.INTER_LINEAR
+    patch = cv2.resize(grey, (_PATCH_PX, _PATCH_PX), interpolation=method)
+    soft, softer = (cv2.GaussianBlur(patch, (0, 0), sigma_px) for sigma_px in (1, 3))
+    middle = np.s_[_PATCH_PX // 5 : -_PATCH_PX // 5, _PATCH_PX // 5 : -_PATCH_PX // 5]
+    fine, coarse = ([cv2.norm(band) + 1, cv2.norm(band[middle]) + 1] for band in (patch - soft, soft - softer))
+    return np.log(np.divide(fine, coarse))
 
 
 def summarise(descriptions: np.ndarray, class_id: np.ndarray) -> dict[str, Any]:
@@ -43,6 +66,13 @@ def summarise(descriptions: np.ndarray, class_id: np.ndarray) -> dict[str, Any]:
         count = min(len(members), -(-MAX_EXAMPLES // len(classes)))
         chosen += members[np.linspace(0, len(members) - 1, count).astype(int)].tolist()
     return {"examples": descriptions[chosen].astype(float).round(2).tolist(), "class_id": class_id[chosen].tolist()}
+
+
+def tray_spread(descriptions: np.ndarray, class_id: np.ndarray, photo: np.ndarray) -> list[float]:
+    """How far a whole tray may lie from its class's middle: a quarter further than any that was taught from."""
+    offsets = descriptions - _middles(descriptions, class_id, class_id.max() + 1)[class_id]
+    trays = [np.median(offsets[photo == one], axis=0) for one in np.flatnonzero(np.bincount(photo) >= FEWEST_SEEDS)]
+    return (1.25 * np.abs(np.reshape(trays, (-1, offsets.shape[1]))).max(0, initial=0)).astype(float).round(2).tolist()
 
 
 def strangers(summary: dict[str, Any], descriptions: np.ndarray) -> np.ndarray:
@@ -79,15 +109,41 @@ def other_lighting(summary: dict[str, Any], descriptions: np.ndarray, class_id: 
 
     This catches what `strangers` cannot: pale seeds in dim light have the very colour of dark ones.
     """
-    if not other_ground(summary, descriptions, 0.9):
+    level = np.exp(_STEP[0] * np.median(descriptions[:, GROUND.start]))
+    if not other_ground(summary, descriptions, max(_GROUND_STEPS, _NOISE_LEVELS / level / _STEP[1])):
         return False
+    shift, _ = _shift(summary, descriptions, class_id)
+    ground_steps = np.linalg.norm(shift[GROUND])
+    along = shift[SEED] @ shift[GROUND] / ground_steps
+    return bool(along > max(0.3, 0.3 * ground_steps, 0.7 * np.linalg.norm(shift[SEED])))
+
+
+def other_exposure(summary: dict[str, Any], descriptions: np.ndarray, class_id: np.ndarray) -> bool:
+    """Whether the seeds as a whole have shifted in colour. A black ground shows nothing of the light."""
+    shift, usual = _shift(summary, descriptions, class_id)
+    return bool(np.linalg.norm(shift[SEED] / usual[SEED].clip(_EXPOSURE_STEPS)) > 1)
+
+
+def blurred(summary: dict[str, Any], descriptions: np.ndarray, class_id: np.ndarray) -> bool:
+    """A card of format 1 holds no detail, and then no tray is blurred."""
+    shift, usual = _shift(summary, descriptions, class_id)
+    return bool((-shift[DETAIL] > usual[DETAIL].clip(-np.log(_BLURRED_SHARE))).any())
+
+
+def _shift(summary: dict[str, Any], descriptions: np.ndarray, class_id: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How the seeds typically differ from the middles of their classes, and how far a tray may."""
     examples, classes = np.array(summary["examples"]), np.array(summary["class_id"])
-    usual = np.tile(np.median(examples, axis=0), (len(descriptions), 1))
-    for one in np.unique(classes):
-        usual[class_id == one] = np.median(examples[classes == one], axis=0)
-    seed_shift, ground_shift = (np.median(descriptions[:, part] - usual[:, part], axis=0) for part in (SEED, GROUND))
-    ground_steps = np.linalg.norm(ground_shift)
-    return bool(seed_shift @ ground_shift > ground_steps * max(0.5, 0.3 * ground_steps))
+    middles = _middles(examples, classes, max(classes.max(), class_id.max()) + 1)
+    shift = np.median(descriptions[:, : examples.shape[1]] - middles[class_id], axis=0)
+    # A detector is trained under many lights, so its trays may lie as far as nine in ten of its single examples.
+    return shift, np.array(summary.get("tray_spread") or np.quantile(np.abs(examples - middles[classes]), 0.9, axis=0))
+
+
+def _middles(descriptions: np.ndarray, class_id: np.ndarray, classes: int) -> np.ndarray:
+    middles = np.tile(np.median(descriptions, axis=0), (classes, 1))
+    for one in np.unique(class_id):
+        middles[one] = np.median(descriptions[class_id == one], axis=0)
+    return middles
 
 
 def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:

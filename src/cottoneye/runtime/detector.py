@@ -50,6 +50,7 @@ class Detector:
         self.scale = scale
         self.finder: Finder | None = None
         """What finds the seeds for a taught model."""
+        self.grader = Grader(self.engine)
         if self.card.kind == "finder":
             raise InputError("this is a seed finder, which knows no grades. Give it to Finder or --finder", self.path)
         if self.card.kind == "taught":
@@ -63,9 +64,9 @@ class Detector:
         """The objects in an RGB uint8 array, an image file or a PIL image."""
         pixels = as_image(image)
         if self.finder:
-            found, logits = Grader(self.engine)(pixels, self.finder.outline(pixels))
-            graded = Detections.outlined(found.edges, *call(logits))
-            return graded[(found.class_id == SEED) & (graded.confidence >= self.confidence)]
+            calls = self.grader(pixels, self.finder.outline(pixels))
+            graded = Detections.outlined(calls.found.edges, *call(calls.logits))
+            return graded[(calls.found.class_id == SEED) & (graded.confidence >= self.confidence)]
         if scale := self._known_scale(pixels):
             return scan(self.engine, pixels, scale, self.confidence)
         return search(self.engine, pixels, self.confidence).found

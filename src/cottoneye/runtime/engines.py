@@ -1,5 +1,6 @@
 """Opening a model file on OpenVINO or ONNX Runtime, and running its network."""
 
+import base64
 import os
 import threading
 from collections import Counter
@@ -127,6 +128,13 @@ class Engine:
     def run(self, images: np.ndarray) -> list[np.ndarray]:
         """The network's outputs for RGB uint8 images, N × height × width × 3."""
         return self._backend.run(np.ascontiguousarray(images), LANES if this_thread.in_lane else 1)
+
+    def held(self, name: str) -> bytes | None:
+        """A part that the model's file holds beside its network."""
+        try:
+            return base64.b64decode(self.metadata[name], validate=True) if name in self.metadata else None
+        except ValueError as error:
+            raise InputError("a part of this model is damaged. Copy the model file again", self.path) from error
 
     def _content(self) -> bytes:
         if self.path.is_dir():

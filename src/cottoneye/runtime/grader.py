@@ -1,83 +1,89 @@
 """A taught model's classifier at work: each object that the finder outlined is cut out and graded."""
 
-import cv2
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
-from cottoneye.core import boxes, outlines
 from cottoneye.core.detections import Detections
-from cottoneye.media.images import resize
+from cottoneye.runtime.crops import colours, cut
 from cottoneye.runtime.engines import Engine
+from cottoneye.runtime.familiar import Familiar
 from cottoneye.runtime.finder.kinds import OTHER
 
-CROP_PX = 128
-PADDING_LEVEL = 116
-TURNS = 4
-# A first look that is less sure than this is joined by the other quarter turns. Sure calls seldom change.
-SECOND_LOOK_BELOW = 0.8
-# A box's shorter side is stretched up to this much: a plump seed gains pixels, and a long one still looks long.
-_STRETCH = 1.35
+SECOND_LOOK, FAMILIAR = "cottoneye.second_look", "cottoneye.familiar"
+"""The names under which a model's file holds its second network, and what it knows of usual seeds."""
+ROTATIONS = 4
+# The confidences under which a seed is seen in its other rotations, and then by the second network, which takes twelve
+# times as long as the first. Surer calls seldom change.
+_ROTATE_BELOW, _SECOND_LOOK_BELOW = 0.85, 0.75
 _BATCH = 16
+
+Look = Callable[[np.ndarray], np.ndarray]
+"""From a mask of seeds to their logits."""
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    found: Detections
+    """The objects. Those that the model knows as litter are now `OTHER`."""
+    logits: np.ndarray
+    unusual: np.ndarray
 
 
 class Grader:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
+        content = engine.held(FAMILIAR)
+        self._familiar = Familiar.from_bytes(content) if content else None
 
-    def __call__(self, image: np.ndarray, found: Detections) -> tuple[Detections, np.ndarray]:
-        """The objects, with those that the model knows as litter now `OTHER`, and their grades' logits."""
+    def __call__(self, image: np.ndarray, found: Detections) -> Calls:
         card, kinds = self.engine.card, found.class_id.copy()
-        logits = np.zeros((len(found), len(card.classes)), np.float32)
+        logits, unusual = np.zeros((len(found), len(card.classes)), np.float32), np.zeros(len(found), bool)
         if len(graded := np.flatnonzero((kinds != OTHER) & (found.confidence > 0))):
             # A model of format 1 learned from whole boxes, ground and all.
             crops = cut(image, found[graded] if card.finder_sha256 else Detections(found.xyxy[graded]))
-            scores = self._scores(crops)
-            logits[graded] = scores[:, : len(card.classes)]
+            first, *more = run_in_batches(self.engine, crops)
+            logits[graded] = refined(first, *self._looks(crops))
             if card.knows_litter:
-                kinds[graded[scores[:, -1] > 0]] = OTHER
-        return Detections(found.xyxy, found.confidence, kinds, outlines=found.outlines), logits
+                kinds[graded[more[0][:, 0] > 0]] = OTHER
+            if self._familiar:
+                called = logits[graded].argmax(1)
+                unusual[graded] = self._familiar.unusual(called, features=more[-1], colours=colours(crops))
+        return Calls(Detections(found.xyxy, found.confidence, kinds, outlines=found.outlines), logits, unusual)
 
-    def _scores(self, crops: np.ndarray) -> np.ndarray:
-        scores = run_in_batches(self.engine, crops)
-        again = needs_second_look(scores[:, : len(self.engine.card.classes)])
-        if again.any():
-            others = [run_in_batches(self.engine, np.rot90(crops[again], turn, (1, 2))) for turn in range(1, TURNS)]
-            scores[again] = np.mean([scores[again], *others], axis=0)
-        return scores
+    def _looks(self, crops: np.ndarray) -> tuple[Look, Look | None]:
+        def rotated(chosen: np.ndarray) -> np.ndarray:
+            views = (np.rot90(crops[chosen], quarters, (1, 2)) for quarters in range(1, ROTATIONS))
+            return np.mean([run_in_batches(self.engine, view)[0] for view in views], 0)
 
+        def second(chosen: np.ndarray) -> np.ndarray:
+            return run_in_batches(self._second, crops[chosen])[0]
 
-def cut(image: np.ndarray, seeds: Detections) -> np.ndarray:
-    """Each seed alone in the middle of a plain square, so that it looks the same on any ground and in any crowd."""
-    crops = np.full((len(seeds), CROP_PX, CROP_PX, 3), PADDING_LEVEL, np.uint8)
-    corners = boxes.clip(seeds.xyxy, image.shape[1] - 1, image.shape[0] - 1).astype(int)
-    for number, (crop, (left, top, right, bottom)) in enumerate(zip(crops, corners, strict=True)):
-        seed = image[top : bottom + 1, left : right + 1]
-        scale = CROP_PX / max(seed.shape[:2])
-        width, height = (int(np.clip(side * scale * _STRETCH, 1, CROP_PX)) for side in seed.shape[1::-1])
-        mask = np.full((height, width), seeds.outlines is None, np.uint8)
-        if seeds.outlines is not None:
-            outline = (seeds.outlines[number] - (left, top)) * np.divide((width, height), seed.shape[1::-1])
-            outlines.fill(mask, outline, 1)
-        seed = cv2.resize(resize(seed, min(scale * _STRETCH, 1)), (width, height))
-        y, x = (CROP_PX - height) // 2, (CROP_PX - width) // 2
-        cv2.copyTo(seed, mask, crop[y : y + height, x : x + width])
-    return crops
+        return rotated, second if SECOND_LOOK in self.engine.metadata else None
+
+    @cached_property
+    def _second(self) -> Engine:
+        return Engine(self.engine.path, self.engine.name, self.engine.held(SECOND_LOOK))
 
 
-def run_in_batches(engine: Engine, crops: np.ndarray) -> np.ndarray:
-    """The engine's outputs side by side, a row for each crop. Small batches stay in the processor's cache."""
-    batches = (np.ascontiguousarray(crops[start : start + _BATCH]) for start in range(0, len(crops), _BATCH))
-    return np.concatenate([np.hstack(engine.run(batch)) for batch in batches])
+def refined(first: np.ndarray, rotated: Look, second: Look | None) -> np.ndarray:
+    """The logits of a `first` look, after more looks at the seeds that are in doubt."""
+    logits = first.copy()
+    if (doubtful := call(logits)[0] < _ROTATE_BELOW).any():
+        logits[doubtful] += (rotated(doubtful) - logits[doubtful]) * (1 - 1 / ROTATIONS)
+    if second and (doubtful := call(logits)[0] < _SECOND_LOOK_BELOW).any():
+        logits[doubtful] = (logits[doubtful] + second(doubtful)) / 2
+    return logits
 
 
-def probabilities(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(-1, keepdims=True))
-    return odds / odds.sum(-1, keepdims=True)
+def run_in_batches(engine: Engine, crops: np.ndarray) -> list[np.ndarray]:
+    """The engine's outputs, with a row for each crop. Small batches stay in the processor's cache."""
+    batches = [engine.run(crops[start : start + _BATCH]) for start in range(0, len(crops), _BATCH)]
+    return [np.concatenate(output) for output in zip(*batches, strict=True)]
 
 
 def call(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Confidence and class of each seed."""
-    return probabilities(logits).max(-1), logits.argmax(-1)
-
-
-def needs_second_look(logits: np.ndarray) -> np.ndarray:
-    return call(logits)[0] < SECOND_LOOK_BELOW
+    return 1 / np.exp(logits - logits.max(-1, keepdims=True)).sum(-1), logits.argmax(-1)

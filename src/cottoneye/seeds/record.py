@@ -18,8 +18,11 @@ from cottoneye.data.formats.documents import read_json
 from cottoneye.runtime.finder.kinds import KINDS, OTHER, SEED
 
 FORMAT_VERSION = 2
-UNLIKE = (None, "colour", "lighting", "shape", "ground")
+UNLIKE = (None, "colour", "lighting", "shape", "ground", "small", "large", "exposure", "blur", "unusual")
 """Why a seed is unlike those that the model learned from, by its code in `Lot.seeds`."""
+ONE_SEED_UNLIKE = (UNLIKE.index("colour"), UNLIKE.index("unusual"))
+"""The codes that single a seed out. The others mark a whole replicate."""
+MAX_HIDDEN = 100_000
 
 ROW = np.dtype(
     [
@@ -83,6 +86,7 @@ class Edit:
     seeds: list[int]
     grades_before: list[int]
     reviewed_before: list[bool]
+    analyst: str = ""
 
 
 @dataclass(eq=False)
@@ -105,6 +109,8 @@ class Lot:
     seeds: np.ndarray
     created: str = field(default_factory=now)
     edits: list[Edit] = field(default_factory=list)
+    analyst: str = ""
+    """Who makes the edits from now on. It is stored with each of them."""
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "limit_percent":
@@ -116,6 +122,30 @@ class Lot:
     @property
     def no_seed(self) -> int:
         return len(self.grades)
+
+    @property
+    def sound_number(self) -> int:
+        return self.grades.index(self.sound)
+
+    @property
+    def checking(self) -> bool:
+        """Whether a spot check has been started."""
+        return any(edit.action == "check" for edit in self.edits)
+
+    def is_damage(self, grades: np.ndarray) -> np.ndarray:
+        return (grades != self.sound_number) & (grades != self.no_seed)
+
+    def counted(self) -> np.ndarray:
+        """Mark the rows that count as seeds."""
+        return self.seeds["grade"] != self.no_seed
+
+    def called_seeds(self) -> np.ndarray:
+        """Mark what the model took for seeds, whatever an analyst made of them."""
+        return (self.seeds["kind"] == SEED) & (self.seeds["called"] != self.no_seed)
+
+    def hidden(self) -> int:
+        """The most seeds that there could be in loose matter, and in the photos where nothing was found."""
+        return int(self.seeds["may_hide"][self.loose()].clip(max=MAX_HIDDEN).sum()) + len(self.empty_photos())
 
     def numbers_in_photo(self) -> np.ndarray:
         """Each row's number within its photo and kind, from 1: as `count` gives them, and then the added ones."""
@@ -147,6 +177,12 @@ class Lot:
         order = np.lexsort((self.seeds["confidence"], self.seeds["unlike"] == 0, self.seeds["reviewed"], ~loose))
         return order[((self.seeds["grade"] != self.no_seed) | loose)[order]]
 
+    def start_check(self, analyst: str) -> None:
+        """Begin a spot check, or go on with it. From now on the verdict rests on the reviewed seeds alone."""
+        self.analyst = analyst
+        if not self.checking:
+            self.edits.append(Edit(now(), "check", [], [], [], analyst))
+
     def regrade(self, seeds: ArrayLike, grade: str) -> None:
         """Give one or more seeds their true grade. `patches` are passed over."""
         self._review("regrade", self._without_patches(seeds), grade_number(self.grades, grade))
@@ -165,6 +201,11 @@ class Lot:
         """Record that one or more boxes hold no seed."""
         self._review("remove", seeds, self.no_seed)
 
+    def remove_chaff(self) -> int:
+        """Mark as no seed all other matter that nobody has looked at, and give its number. Pieces are not chaff."""
+        self.remove(chaff := np.flatnonzero((self.seeds["kind"] == OTHER) & ~self.seeds["reviewed"]))
+        return len(chaff)
+
     def add(self, photo: int, xyxy: ArrayLike, grade: str) -> int:
         """Add a seed that the model missed, and give its position."""
         if not 0 <= photo < len(self.photos) or self.photos[photo].copy_of is not None:
@@ -174,7 +215,7 @@ class Lot:
             raise InputError("the new seed's box lies outside the photo, or has no area")
         seed = np.array([(photo, box, self.no_seed, 1, 0, grade_number(self.grades, grade), True, SEED, 0)], ROW)
         self.seeds = np.append(self.seeds, seed)
-        self.edits.append(Edit(now(), "add", [len(self.seeds) - 1], [], []))
+        self.edits.append(Edit(now(), "add", [len(self.seeds) - 1], [], [], self.analyst))
         return len(self.seeds) - 1
 
     def box_at(self, photo: int, x: float, y: float) -> np.ndarray:
@@ -215,7 +256,8 @@ class Lot:
         if not len(chosen := self._positions(seeds)):
             return
         before = self.seeds[chosen]
-        self.edits.append(Edit(now(), action, chosen.tolist(), before["grade"].tolist(), before["reviewed"].tolist()))
+        grades, reviewed = before["grade"].tolist(), before["reviewed"].tolist()
+        self.edits.append(Edit(now(), action, chosen.tolist(), grades, reviewed, self.analyst))
         self.seeds["reviewed"][chosen] = True
         if grade is not None:
             self.seeds["grade"][chosen] = grade

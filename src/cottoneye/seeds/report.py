@@ -15,7 +15,6 @@ from cottoneye.core.files import write_csv, write_text
 from cottoneye.core.progress import Progress, silent
 from cottoneye.runtime.finder.kinds import KINDS, SEED
 from cottoneye.runtime.photos import each_photo
-from cottoneye.seeds.interval import Tally
 from cottoneye.seeds.numbering import LETTERS
 from cottoneye.seeds.pictures import crop, inks, is_unchanged, overlay
 from cottoneye.seeds.record import UNLIKE, Lot
@@ -101,7 +100,7 @@ def write_report(
         matter=matter,
         letters=LETTERS,
         numbers=lot.numbers_in_photo(),
-        held_out=_held_out(lot, assessment.tally),
+        held_out=_held_out(lot),
         version=version("cottoneye"),
     )
     write_text(path, page)
@@ -148,10 +147,10 @@ def _chart(result: Assessment) -> dict[str, Any]:
     }
 
 
-def _held_out(lot: Lot, tally: Tally) -> dict[str, int] | None:
+def _held_out(lot: Lot) -> dict[str, int] | None:
     """Sound against damaged on the seeds that the model was checked on. A missed seed is not caught."""
     if lot.model.confusion is None:
         return None
-    counts, damaged = np.sum(lot.model.confusion, 0), tally.damaged
-    bad, good = counts[damaged].sum(0), counts[tally.sound]
+    counts, damaged = np.sum(lot.model.confusion, 0), lot.is_damage(np.arange(lot.no_seed + 1))
+    bad, good = counts[damaged].sum(0), counts[lot.sound_number]
     return {"caught": bad[damaged].sum(), "damaged": bad.sum(), "alarms": good[damaged].sum(), "sound": good.sum()}

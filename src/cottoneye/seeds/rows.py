@@ -7,9 +7,9 @@ from cottoneye.core.detections import Detections
 from cottoneye.runtime.detector import Detector
 from cottoneye.runtime.finder.finder import Finder
 from cottoneye.runtime.finder.kinds import OTHER, PIECE, SEED, UNSPLIT, seed_sized
-from cottoneye.runtime.grader import Grader, call
+from cottoneye.runtime.grader import call
 from cottoneye.seeds.numbering import by_kind, reading_order
-from cottoneye.seeds.record import ROW
+from cottoneye.seeds.record import ROW, UNLIKE
 
 _HEAP_LAYERS = 3  # Unsplit matter is taken to be this many seeds deep.
 
@@ -21,7 +21,8 @@ def rows_of(image: np.ndarray, detector: Detector, finder: Finder | None, sound:
         return _rows(found[reading_order(found)])
 
     seen = finder.outline(image)
-    found, logits = Grader(detector.engine)(image, seen)
+    calls = detector.grader(image, seen)
+    found, logits = calls.found, calls.logits
     kinds, no_seed = found.class_id, len(detector.classes)
     seeds, patches = kinds == SEED, found.confidence == 0
     logits[kinds == PIECE, sound] = -np.inf
@@ -29,6 +30,7 @@ def rows_of(image: np.ndarray, detector: Detector, finder: Finder | None, sound:
     called[(kinds == OTHER) | patches] = no_seed
     rows = _rows(Detections(found.xyxy, np.where(seeds, confidence, found.confidence), called))
     rows["kind"], rows["grade"][~seeds] = kinds, no_seed
+    rows["unlike"][seeds & calls.unusual] = UNLIKE.index("unusual")
 
     areas = outlines.areas(found.edges)
     seed_area = np.median(areas[seeds]) if seeds.any() else detector.card.object_px[1] ** 2

@@ -1,6 +1,7 @@
 """A graded lot: its verdict, photos and review grid, with every edit saved as it is made."""
 
 import copy
+import getpass
 from collections.abc import Callable
 from pathlib import Path
 
@@ -26,25 +27,30 @@ from cottoneye.seeds.pictures import inks
 from cottoneye.seeds.record import Lot
 from cottoneye.seeds.verdict import assess
 
+_SPOT_CHECK, _ALL_GRADES = 0, 1  # The filter's first choices. The grades and other matter follow.
+
 
 class Review(QWidget):
     def __init__(self, page: Page, new_lot: Callable[[], object]) -> None:
         super().__init__()
         self._page, self.keeper = page, Keeper(page)
         self.name, self.limit, self.filter = QLineEdit(), LimitField(), Choice()
-        self.name.setFixedWidth(240)
+        self.analyst, self.heading = QLineEdit(page.memory.get("analyst") or getpass.getuser()), Label(role="strong")
+        self.analyst.textEdited.connect(self._take_analyst)
+        self.analyst.setFixedWidth(130)
+        self.name.setFixedWidth(200)
         self.filter.setFixedWidth(150)
         self.name.textEdited.connect(self._take_fields)
         self.limit.textEdited.connect(self._take_fields)
         self.filter.activated.connect(self._arrange)
-        self.verdict, self.tray, self.grid = VerdictPanel(page.banner), TrayPanel(page.banner), SeedGrid(page.banner)
+        self.verdict, self.tray, self.grid = VerdictPanel(), TrayPanel(page.banner), SeedGrid(page.banner)
         self.tray.view.clicked.connect(self._click)
         self.grid.chosen_changed.connect(lambda: self.tray.show_seeds(self.grid.chosen))
-        for field in (self.name, self.limit):
+        for field in (self.name, self.limit, self.analyst):
             field.returnPressed.connect(self.grid.setFocus)
         self.export_button = Button("Export report…", self.export, "export", "primary")
 
-        heading = row(2, Label("Doubtful seeds first", "strong"), STRETCH, self.filter)
+        heading = row(2, self.heading, STRETCH, self.filter)
         panels = row(self.verdict, (self.tray, 10), (Frame("card", column(heading, self.grid), 10), 9), gap_px=10)
         body = QWidget()
         self.undo_button = KeyButton("Undo", self.undo, body, "Ctrl+Z")
@@ -53,6 +59,7 @@ class Review(QWidget):
             KeyButton("Confirm", self.confirm, body, "Enter", "Return", "Enter"),
             KeyButton("Confirm page", self.confirm_page, body, "Shift+Enter", "Shift+Return", "Shift+Enter"),
             KeyButton("Not a seed", self.remove, body, "Del", "Del", "Backspace"),
+            KeyButton("All chaff", self.remove_chaff, body, "C"),
             self.undo_button,
         )
         self.actions_bar.regraded.connect(self.regrade)
@@ -66,6 +73,9 @@ class Review(QWidget):
             Label("Damage limit"),
             self.limit,
             Label("%"),
+            10,
+            Label("Analyst"),
+            self.analyst,
             14,
             self.keeper,
             STRETCH,
@@ -88,9 +98,10 @@ class Review(QWidget):
         self.grid.take(lot, self._colours)
         self.tray.take(lot, self._colours)
         self.actions_bar.take(lot.grades, self._colours[: lot.no_seed])
+        lot.analyst, self._view = self.analyst.text().strip(), _SPOT_CHECK
         self.filter.clear()
         self.refresh()
-        self._arrange(0)
+        self._arrange(_SPOT_CHECK)
         return True
 
     def regrade(self, grade: str) -> None:
@@ -102,18 +113,28 @@ class Review(QWidget):
     def remove(self) -> None:
         self._review(self.lot.remove)
 
+    def remove_chaff(self) -> None:
+        if count := self.lot.remove_chaff():
+            self._edited()
+            if len(chosen := self.grid.chosen) and self.lot.seeds["reviewed"][chosen].all():
+                self._move_on(chosen)
+        self._page.banner.tell("good", "Other matter marked as not a seed", f"{count:,}")
+
     def confirm_page(self) -> None:
         """Only seeds whose crops are on show count as seen."""
         if not (tiles := self.grid.page()) or not all(seed in self.grid.crops for seed in self.grid.order[tiles]):
             return
         seeds = self.grid.order[tiles]
         if len(seeds := seeds[~self.lot.seeds["reviewed"][seeds]]):
+            self._begin_check()
             self.lot.confirm(seeds)
             self._edited()
         self.grid.turn_page(tiles[-1] + 1)
 
     def undo(self) -> None:
         if edit := self.lot.undo():
+            if self.lot.edits and self.lot.edits[-1].action == "check":  # The first key made both.
+                self.lot.undo()
             for seed in edit.seeds[:1]:
                 (self.grid.forget if edit.action == "add" else self.grid.choose_seed)(seed)
             self._edited()
@@ -131,29 +152,46 @@ class Review(QWidget):
 
     def refresh(self) -> None:
         if self.keeper.lot:
-            self.filter.offer([tr("All grades"), *self.lot.grades, say("other")], max(self.filter.currentIndex(), 0))
+            self.filter.offer([tr("Spot check"), tr("All grades"), *self.lot.grades, say("other")], self._view)
             self._assess()
 
     def _arrange(self, choice: int) -> None:
-        order, seeds = self.lot.doubtful_first(), self.lot.seeds
-        if choice > self.lot.no_seed:
+        order, seeds, self._view = self.lot.doubtful_first(), self.lot.seeds, choice
+        if choice == _SPOT_CHECK:
+            heaps = np.flatnonzero(self.lot.patches() & self.lot.loose())
+            order = np.concatenate([heaps, assess(self.lot).spot_check.left])
+        elif choice > _ALL_GRADES + self.lot.no_seed:
             order = np.flatnonzero(seeds["kind"] == OTHER)
             order = order[np.argsort(-boxes.areas(seeds["xyxy"][order]), kind="stable")]
-        elif choice:
-            order = order[seeds["grade"][order] == choice - 1]
+        elif choice > _ALL_GRADES:
+            order = order[seeds["grade"][order] == choice - _ALL_GRADES - 1]
         self.grid.arrange(order)
         self.grid.setFocus()
+        self._assess()
 
     def _review(self, edit: Callable[[np.ndarray], None]) -> None:
         """Apply an edit to the chosen seeds, and move on to the next unless the analyst is working on the photo."""
         if len(seeds := self.grid.chosen):
+            if not self.tray.view.hasFocus() and self.lot.called_seeds()[seeds].any():
+                self._begin_check()
             edits = len(self.lot.edits)
             edit(seeds)
             if len(self.lot.edits) == edits:
                 self._page.banner.tell("warn", "A heap has no one grade. Add its seeds, and then mark it as not a seed")
             if not self.tray.view.hasFocus():
-                self.grid.choose_tile(int(np.flatnonzero(np.isin(self.grid.order, seeds))[-1]) + 1)
+                self._move_on(seeds)
             self._edited()
+
+    def _begin_check(self) -> None:
+        if self._view == _SPOT_CHECK:
+            self.lot.start_check(self.lot.analyst)
+
+    def _move_on(self, seeds: np.ndarray) -> None:
+        """To the tile after these seeds. A spot check passes over those that have been looked at."""
+        tile = int(np.flatnonzero(np.isin(self.grid.order, seeds))[-1]) + 1
+        if self._view == _SPOT_CHECK and not (seen := self.lot.seeds["reviewed"][self.grid.order]).all():
+            tile = (tile + int(np.roll(seen, -tile).argmin())) % len(seen)
+        self.grid.choose_tile(tile)
 
     def _click(self, x: float, y: float) -> None:
         if (photo := self.tray.photo) is None:
@@ -172,6 +210,10 @@ class Review(QWidget):
         self.keeper.save()
         self._assess()
 
+    def _take_analyst(self, name: str) -> None:
+        self.lot.analyst = name.strip()
+        self._page.memory.set("analyst", self.lot.analyst)
+
     def _edited(self) -> None:
         self.keeper.save()
         self._assess()
@@ -179,5 +221,11 @@ class Review(QWidget):
         self.grid.viewport().update()
 
     def _assess(self) -> None:
-        self.verdict.display(assess(self.lot), self.lot.sound, self._colours[: self.lot.no_seed])
+        self.verdict.display(result := assess(self.lot), self.lot.sound, self._colours[: self.lot.no_seed])
+        if self._view != _SPOT_CHECK:
+            self.heading.setText(tr("Doubtful seeds first"))
+        elif left := len(result.to_check):
+            self.heading.setText(tr("Seeds left to check: about {count:,}", count=left))
+        else:
+            self.heading.setText(tr("The spot check is done"))
         self.undo_button.setEnabled(bool(self.lot.edits))

@@ -1,26 +1,24 @@
 """The verdict, its grounds, and the share of each grade."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from cottoneye.app import theme
-from cottoneye.app.banner import Banner
-from cottoneye.app.tasks import Lane
 from cottoneye.app.widgets import STRETCH, Frame, Label, column, scrolling, set_tone, show_text
 from cottoneye.app.words import language, say, tr
 from cottoneye.seeds.verdict import Assessment
 from cottoneye.seeds.wording import Note, percent
 
 _TONES = {"pass": "good", "fail": "bad", "undecided": "warn"}
-_IDLE_MS = 250
 _RIGHT = Qt.AlignmentFlag.AlignRight
 
 
 class VerdictPanel(Frame):
-    def __init__(self, banner: Banner) -> None:
+    def __init__(self) -> None:
         self.word, self.grounds, self._gauge = Label(role="hero"), Label(wrap=True), _Gauge()
-        self._box = Frame("panel", column(self.word, self.grounds, self._gauge, gap_px=4), 12)
+        self.basis = Label(role="strong", wrap=True)
+        self._box = Frame("panel", column(self.word, self.grounds, self._gauge, self.basis, gap_px=4), 12)
         self.reasons, self.warnings, self.remedies = (Label(role="note", wrap=True) for _ in range(3))
         set_tone(self.warnings, "warn")
         self._total, self._shares, self._footnote = Label(role="strong"), _Shares(), Label(role="small", wrap=True)
@@ -29,15 +27,13 @@ class VerdictPanel(Frame):
         super().__init__("card", column(scrolling(content)), 10)
         self.setFixedWidth(300)
         self.assessment: Assessment | None = None
-        # Remedies take a dozen intervals, so they wait for a pause between keys.
-        self.lane, self._idle = Lane(self, banner), QTimer(self, singleShot=True, interval=_IDLE_MS)
-        self._idle.timeout.connect(self._find_remedies)
 
     def display(self, result: Assessment, sound: str, colours: list[QColor]) -> None:
         self.assessment = self._gauge.result = result
         self._gauge.tone = tone = _TONES.get(result.verdict or "", "")
         self.word.setText(say(result.verdict or "no_limit"))
         self.grounds.setText(result.headline.text(language()))
+        self.basis.setText(result.basis.text(language()))
         for widget in (self.word, self._box):
             set_tone(widget, tone)
         self._gauge.setVisible(result.damaged is not None)
@@ -46,20 +42,9 @@ class VerdictPanel(Frame):
         show_text(self.warnings, _paragraphs(result.warnings))
         self._total.setText(tr("Seeds counted: {count:,}", count=result.seeds))
         self._shares.display(result.counts, colours)
-        self._footnote.setText(say("counts_note", sound=sound, reviewed=result.reviewed, seeds=result.seeds))
-        self.lane.cancel()
-        if result.verdict == "undecided":
-            self._idle.start()
-        else:
-            self.remedies.hide()
-
-    def _find_remedies(self) -> None:
-        def done(notes: list[Note]) -> None:
-            lines = (f"• {note.text(language())}" for note in notes)
-            show_text(self.remedies, "\n".join([say("would_settle"), *lines]) if notes else "")
-
-        if self.isVisible() and (result := self.assessment):
-            self.lane.start(lambda task: result.remedies, done, "Something went wrong")
+        self._footnote.setText(say("counts_note", sound=sound))
+        lines = [f"• {note.text(language())}" for note in result.remedies]
+        show_text(self.remedies, "\n".join([say("would_settle"), *lines]) if lines else "")
 
 
 def _paragraphs(notes: list[Note]) -> str:

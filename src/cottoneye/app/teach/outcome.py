@@ -105,7 +105,7 @@ class Outcome(Frame):
         for widget in (self.score, self.confusion, self._heading):
             widget.setVisible(scored)
         if scored:
-            self._tabulate(taught["grades"], taught["confusion"])
+            self._tabulate(taught["grades"], taught["confusion"], taught["not_found"])
         self._heading.setText(
             tr(
                 "Seeds that look mis-sorted: {count:,}. Click one to see it in its photo.",
@@ -121,17 +121,19 @@ class Outcome(Frame):
                 + tr("{name}, seed {number}", name=Path(suspect["path"]).name, number=suspect["number"])
             )
 
-    def _tabulate(self, grades: list[str], confusion: list[list[int]]) -> None:
+    def _tabulate(self, grades: list[str], confusion: list[list[int]], not_found: list[int]) -> None:
         table = self.confusion
         table.setRowCount(0)
-        table.set_titles([tr("You sorted ↓   It called →"), *grades])
+        table.set_titles([tr("You sorted ↓   It called →"), *grades, tr("Not found")])
         table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
-        for true, (grade, counts) in enumerate(zip(grades, confusion, strict=True)):
-            table.set_row(true, [grade, *(f"{count:,}" for count in counts)])
-            if title := table.horizontalHeaderItem(true + 1):
+        for column_number in range(1, len(grades) + 2):
+            if title := table.horizontalHeaderItem(column_number):
                 title.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
             if len(grades) <= _MAX_TABLE_ROWS:
-                table.horizontalHeader().setSectionResizeMode(true + 1, QHeaderView.ResizeMode.Stretch)
+                table.horizontalHeader().setSectionResizeMode(column_number, QHeaderView.ResizeMode.Stretch)
+        for true, (grade, found, lost) in enumerate(zip(grades, confusion, not_found, strict=True)):
+            counts = [*found, lost]
+            table.set_row(true, [grade, *(f"{count:,}" for count in counts)])
             for called, count in enumerate(counts):
                 if cell := table.item(true, called + 1):
                     ink = theme.colour("accent" if called == true else "bad")

@@ -16,8 +16,8 @@ from cottoneye.app.teach.outcome import Outcome
 from cottoneye.app.teach.tray import TraySetup
 from cottoneye.app.widgets import STRETCH, Button, Frame, Label, ShortLabel, column, holding, plain_tip, row
 from cottoneye.app.words import language, tr
-from cottoneye.seeds.examples import sorted_photos
 from cottoneye.seeds.wording import listed
+from cottoneye.teaching.examples import sorted_photos
 
 
 class TeachPage(Page):
@@ -34,7 +34,7 @@ class TeachPage(Page):
         self._lot_names, self._offer = ShortLabel("small"), ShortLabel("small")
         self._lot_row = holding(row((self._lot_names, 1), Button("Leave out", self._forget_lots, role="flat")))
         download = Label(
-            "The first teaching downloads 47 MB from huggingface.co. Nothing is uploaded.", "small", wrap=True
+            "The first teaching downloads 135 MB from huggingface.co. Nothing is uploaded.", "small", wrap=True
         )
         offline = Button(
             "No internet?",

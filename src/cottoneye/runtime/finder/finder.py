@@ -1,6 +1,5 @@
 """`Finder`: the models that find seeds, and the region that they look in."""
 
-import base64
 import copy
 import hashlib
 from functools import cache
@@ -9,7 +8,6 @@ import numpy as np
 
 from cottoneye.core import boxes, outlines
 from cottoneye.core.detections import Detections
-from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath
 from cottoneye.media.images import ImageLike, as_image
 from cottoneye.models import FINDER_MODEL
@@ -57,7 +55,7 @@ class Finder:
         """The objects in an RGB uint8 array, an image file or a PIL image."""
         pixels = as_image(image)
         found = self.outline(pixels)
-        return self._grader(pixels, found)[0] if self._grader else found
+        return self._grader(pixels, found).found if self._grader else found
 
     def outline(self, image: np.ndarray) -> Detections:
         """The objects, before a taught model has set aside what it knows to be no seed."""
@@ -77,13 +75,10 @@ class Finder:
     @property
     def sha256(self) -> str:
         """Of the model's file, followed by the detector's if there is one."""
-        return hashlib.sha256(b"".join(self._files().values())).hexdigest()
+        return hashlib.sha256(b"".join(self.parts().values())).hexdigest()
 
-    def metadata(self) -> dict[str, str]:
-        """The entries by which a taught model's file holds this finder."""
-        return {key: base64.b64encode(content).decode() for key, content in self._files().items()}
-
-    def _files(self) -> dict[str, bytes]:
+    def parts(self) -> dict[str, bytes]:
+        """What a taught model's file holds of this finder."""
         return {_NETWORK_KEY: self.engine.content} | (
             {_DETECTOR_KEY: self._detector.engine.content} if self._detector else {}
         )
@@ -101,14 +96,8 @@ def _bundled(engine: str) -> Engine:
 
 
 def _held(model: Engine, key: str) -> Engine | None:
-    if key not in model.metadata:
+    if (content := model.held(key)) is None:
         return None
-    try:
-        content = base64.b64decode(model.metadata[key], validate=True)
-    except ValueError as error:
-        raise InputError(
-            "the finder that this model holds is damaged. Copy the model file again", model.path
-        ) from error
     bundled = _bundled(model.name)
     return bundled if content == bundled.content else Engine(model.path, model.name, content)
 

@@ -17,9 +17,9 @@ from cottoneye.data.fingerprints import Fingerprint
 from cottoneye.media.folders import list_files
 from cottoneye.media.images import IMAGE_SUFFIXES, list_images
 from cottoneye.runtime.appearance import describe
+from cottoneye.runtime.crops import CROP_PX, cut
 from cottoneye.runtime.finder.finder import Finder, outline_boxes
 from cottoneye.runtime.finder.kinds import OTHER, SEED, seed_sized
-from cottoneye.runtime.grader import CROP_PX, cut
 from cottoneye.runtime.photos import each_photo
 from cottoneye.seeds.copies import survey
 from cottoneye.seeds.numbering import by_kind
@@ -41,6 +41,7 @@ class Examples:
     crops: np.ndarray
     descriptions: np.ndarray
     xyxy: np.ndarray
+    outlines: np.ndarray
     grade: np.ndarray
     photo: np.ndarray
     paths: list[Path]
@@ -93,7 +94,7 @@ def gather(
         nonlocal total
         if (total := total + len(seeds)) > MAX_SEEDS:
             raise InputError(f"the photos hold more seeds than the limit of {MAX_SEEDS:,}. Teach from fewer")
-        parts.append((cut(image, seeds), describe(image, seeds.xyxy), seeds.xyxy, seeds.class_id))
+        parts.append((cut(image, seeds), describe(image, seeds.xyxy), seeds.xyxy, seeds.edges, seeds.class_id))
 
     def find(_: int, image: np.ndarray) -> tuple[np.ndarray, Detections]:
         found = finder.outline(image)
@@ -130,11 +131,11 @@ def gather(
             learned += survey([path], progress)[0]
     for _, (image, found) in each_photo(empty_trays, find, "Finding seeds", progress):
         litter.append(cut(image, found[found.confidence > 0][:_MAX_LITTER]))
-    crops, descriptions, xyxy, grade = map(np.concatenate, zip(*parts, strict=True))
+    crops, descriptions, xyxy, edges, grade = map(np.concatenate, zip(*parts, strict=True))
     missed = np.bincount(np.array(grade_of)[empty], minlength=len(grades))
     paths = [every_path[number] for number in with_seeds]
     some_litter = np.random.default_rng(0).permutation(np.concatenate(litter))[:_MAX_LITTER]
-    return Examples(crops, descriptions, xyxy, grade, photo, paths, photo_grade, missed, learned, some_litter)
+    return Examples(crops, descriptions, xyxy, edges, grade, photo, paths, photo_grade, missed, learned, some_litter)
 
 
 def _may_be_seed(found: Detections, seeds: Detections) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Learning grades from sorted seeds, on frozen backbones and with no PyTorch."""
