@@ -54,6 +54,7 @@ def test_other_lighting_is_told(summary, gain):
 @pytest.mark.parametrize(("gain", "other"), [(1, False), (0.75, True)])
 def test_other_exposure_is_told_where_the_ground_says_nothing(summary, gain, other):
     image, truth = draw_cotton_tray((36, 2, 2), seed=9, size_px=SIZE_PX)
+    summary = summary | {"tray_spread": [0.1] * 9}
     seeds = describe(np.where(image < 140, image * gain, image).astype(np.uint8), truth.xyxy)
     assert (other_lighting(summary, seeds, truth.class_id), other_exposure(summary, seeds, truth.class_id)) == (
         False,

@@ -115,3 +115,4 @@ def test_the_chaff_goes_at_once_and_the_pieces_stay(make_lot):
     matter["kind"], matter["may_hide"], matter["grade"] = [PIECE] * 2 + [OTHER] * 38, 1, lot.no_seed
     assert assess(lot).verdict == "undecided"
     assert (lot.remove_chaff(), assess(lot).verdict, assess(lot).matter["piece"]) == (38, "pass", 2)
+    assert lot.remove_chaff(pieces=True) == 2

@@ -121,7 +121,7 @@ def other_lighting(summary: dict[str, Any], descriptions: np.ndarray, class_id: 
 def other_exposure(summary: dict[str, Any], descriptions: np.ndarray, class_id: np.ndarray) -> bool:
     """Whether the seeds as a whole have shifted in colour. A black ground shows nothing of the light."""
     shift, usual = _shift(summary, descriptions, class_id)
-    return bool(np.linalg.norm(shift[SEED] / usual[SEED].clip(_EXPOSURE_STEPS)) > 1)
+    return bool((np.abs(shift[SEED]) > usual[SEED].clip(_EXPOSURE_STEPS)).any())
 
 
 def blurred(summary: dict[str, Any], descriptions: np.ndarray, class_id: np.ndarray) -> bool:

@@ -15,7 +15,7 @@ from cottoneye.core import boxes
 from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath, write_json
 from cottoneye.data.formats.documents import read_json
-from cottoneye.runtime.finder.kinds import KINDS, OTHER, SEED
+from cottoneye.runtime.finder.kinds import KINDS, OTHER, PIECE, SEED
 
 FORMAT_VERSION = 2
 UNLIKE = (None, "colour", "lighting", "shape", "ground", "small", "large", "exposure", "blur", "unusual")
@@ -201,9 +201,10 @@ class Lot:
         """Record that one or more boxes hold no seed."""
         self._review("remove", seeds, self.no_seed)
 
-    def remove_chaff(self) -> int:
-        """Mark as no seed all other matter that nobody has looked at, and give its number. Pieces are not chaff."""
-        self.remove(chaff := np.flatnonzero((self.seeds["kind"] == OTHER) & ~self.seeds["reviewed"]))
+    def remove_chaff(self, pieces: bool = False) -> int:
+        """Mark as no seed all other matter that nobody has looked at, and the `pieces` too. Gives their number."""
+        kinds = (OTHER, PIECE) if pieces else (OTHER,)
+        self.remove(chaff := np.flatnonzero(np.isin(self.seeds["kind"], kinds) & ~self.seeds["reviewed"]))
         return len(chaff)
 
     def add(self, photo: int, xyxy: ArrayLike, grade: str) -> int:

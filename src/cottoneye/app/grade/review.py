@@ -22,7 +22,7 @@ from cottoneye.app.widgets import STRETCH, Button, Choice, Frame, Label, column,
 from cottoneye.app.words import language, say, tr
 from cottoneye.core import boxes
 from cottoneye.jobs.grade import write_lot
-from cottoneye.runtime.finder.kinds import OTHER
+from cottoneye.runtime.finder.kinds import OTHER, PIECE
 from cottoneye.seeds.pictures import inks
 from cottoneye.seeds.record import Lot
 from cottoneye.seeds.verdict import assess
@@ -114,11 +114,16 @@ class Review(QWidget):
         self._review(self.lot.remove)
 
     def remove_chaff(self) -> None:
-        if count := self.lot.remove_chaff():
-            self._edited()
-            if len(chosen := self.grid.chosen) and self.lot.seeds["reviewed"][chosen].all():
-                self._move_on(chosen)
-        self._page.banner.tell("good", "Other matter marked as not a seed", f"{count:,}")
+        """Pieces are damage, and go with the chaff only if the analyst points at one."""
+        chosen = self.grid.chosen
+        if not (count := self.lot.remove_chaff(pieces=bool((self.lot.seeds["kind"][chosen] == PIECE).any()))):
+            return self._page.banner.tell("warn", "No other matter is left. If the pieces are chaff, select one first")
+        if len(chosen) and self.lot.seeds["reviewed"][chosen].all():
+            self._move_on(chosen)
+        self._edited()
+        return self._page.banner.tell(
+            "good", "The chaff is marked as not a seed", tr("Objects: {count:,}", count=count)
+        )
 
     def confirm_page(self) -> None:
         """Only seeds whose crops are on show count as seen."""
