@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 QT_LIBRARIES := libegl1 libgl1 libglib2.0-0 libdbus-1-3 libxkbcommon0 libfontconfig1 fonts-dejavu-core
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint accept test-oldest bench
 
 demo: .venv/.base
 	$(BIN)/cottoneye demo
@@ -14,7 +14,17 @@ lint: .venv/.full
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy tests/user_script.py
 	$(BIN)/lint-imports
+
+accept: .venv/.full
+	$(BIN)/python benchmarks/accept.py "$(or $(DATA),$(error name the folder of real sets: make accept DATA=FOLDER))"
+
+test-oldest: .venv/.qt
+	$(PYTHON) -m venv .venv-oldest
+	$(PYTHON) tools/lower_bounds.py > .venv-oldest/constraints.txt
+	.venv-oldest/bin/python -m pip install --quiet --constraint .venv-oldest/constraints.txt --editable ".[train,app,heic,dev]"
+	.venv-oldest/bin/pytest -q
 
 # make bench DATA=path/to/set [BENCH="--peer-weights yolo11n.pt"]
 bench: .venv/.full .venv-peers/.ready

@@ -20,14 +20,14 @@ from timing import median_process_s
 
 from cottoneye import read_video
 from cottoneye.app.main import open_window
-from cottoneye.app.memory import Memory
-from cottoneye.app.tasks import Lane
+from cottoneye.app.settings import Settings
+from cottoneye.app.tasks import Worker
 from cottoneye.media.images import write_image
 from cottoneye.media.recording import VideoWriter
 from cottoneye.models import COTTON_MODEL, ROW_MODEL
 from cottoneye.simulate.cotton import GRADES, draw_cotton_tray
 from cottoneye.simulate.row import draw_row
-from cottoneye.simulate.scene import Camera
+from cottoneye.simulate.scene import PinholeCamera
 
 FRAMES, FPS = 240, 30
 UNTIL_PAINTED = """
@@ -54,9 +54,9 @@ def run_for(seconds):
 
 
 def settle(window):
-    lanes = window.findChildren(Lane)
+    workers = window.findChildren(Worker)
     run_for(0.05)
-    run_until(lambda: not any(lane.busy for lane in lanes))
+    run_until(lambda: not any(worker.busy for worker in workers))
 
 
 @contextmanager
@@ -91,7 +91,7 @@ def start(window, work):
 
 
 def video(window, work):
-    scene, page = draw_row(FRAMES // 5, seed=7, camera=Camera()), window.detect
+    scene, page = draw_row(FRAMES // 5, seed=7, camera=PinholeCamera()), window.detect
     with VideoWriter(work / "row.mp4", FPS) as writer:
         for number in range(FRAMES):
             writer.write(scene.picture((number * 833 / FPS, 0, 0), 833))
@@ -149,7 +149,7 @@ def review(window, work):
             run_for(0.1 if number % 5 else 0.3)
     print(f"  from a key to the saved record and its verdict: {1000 * statistics.median(took):.0f} ms")
     with watching("reopening the lot"):
-        page.open_record(page.review.keeper.path)
+        page.open_record(page.review.autosave.path)
         settle(window)
     with watching("changing the language"):
         window.set_language("zh")
@@ -178,7 +178,7 @@ if __name__ == "__main__":
     application.setQuitOnLastWindowClosed(False)
     for name in sys.argv[1:] or ["start", "video", "review", "teach"]:
         with tempfile.TemporaryDirectory() as folder:
-            window = open_window(Memory(QSettings(f"{folder}/app.ini", QSettings.Format.IniFormat), Path(folder)))
+            window = open_window(Settings(QSettings(f"{folder}/app.ini", QSettings.Format.IniFormat), Path(folder)))
             window.activateWindow()
             run_for(0.2)
             globals()[name](window, Path(folder))

@@ -20,7 +20,7 @@ from cottoneye.media.images import resize, write_image
 from cottoneye.models import COTTON_MODEL, ROW_MODEL
 from cottoneye.simulate import sets
 from cottoneye.simulate.cotton import GRADES, draw_cotton_tray
-from cottoneye.simulate.scene import Camera
+from cottoneye.simulate.scene import PinholeCamera
 
 # Trays of 12 MP in a lot, trays of 40 seeds to a grade, labelled photos of 640 px, and frames of 720p.
 SIZES = {"small": (1, 3, 100, 60), "large": (40, 25, 5000, 3000)}
@@ -68,7 +68,7 @@ def draw_inputs(folder, lot, per_grade, photos, frames):
     parts = {"train": trays(seeds[photos // 5 :]), "val": trays(seeds[: photos // 5])}
     write_dataset(sets.write_dataset(folder / "photos", GRADES, parts), folder / "set", "yolo")
     shutil.rmtree(folder / "photos")
-    film(folder / "row.mp4", frames, Camera())
+    film(folder / "row.mp4", frames, PinholeCamera())
 
 
 def measure(folder, arguments, call):

@@ -165,7 +165,7 @@ def measure(crop, draws, lots, check):
                 for share in shares:
                     result = assess(draw_lot(rng, model, units, kinds, share, **options)[0])
                     results[name][share].append(result.verdict)
-                    results[name]["causes"] += [note.key for note in result.reasons]
+                    results[name]["causes"] += [note.code for note in result.reasons]
                 for share in (*(shares or [0.2])[:1], 0.105) if check else ():
                     result = spot_check(*draw_lot(rng, model, units, kinds, share, **options), step=8)
                     results[name]["covered"].append(result.damaged.low <= share <= result.damaged.high)

@@ -44,10 +44,10 @@ def sprite(rng, cutout, length_px):
     scale = length_px / max(cutout.shape[:2])
     small = cv2.resize(cutout, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     side = int(1.45 * length_px) + 2
-    turn = cv2.getRotationMatrix2D((small.shape[1] / 2, small.shape[0] / 2), rng.uniform(0, 360), 1)
-    turn[:, 2] += side / 2 - np.array(small.shape[1::-1]) / 2
-    colour = cv2.warpAffine(small[..., :3], turn, (side, side), borderMode=cv2.BORDER_REPLICATE)
-    return np.dstack([colour, cv2.warpAffine(small[..., 3], turn, (side, side))])
+    warp = cv2.getRotationMatrix2D((small.shape[1] / 2, small.shape[0] / 2), rng.uniform(0, 360), 1)
+    warp[:, 2] += side / 2 - np.array(small.shape[1::-1]) / 2
+    colour = cv2.warpAffine(small[..., :3], warp, (side, side), borderMode=cv2.BORDER_REPLICATE)
+    return np.dstack([colour, cv2.warpAffine(small[..., 3], warp, (side, side))])
 
 
 def chip(rng, cutout, share):

@@ -25,7 +25,7 @@ from cottoneye.media.recording import VideoWriter
 from cottoneye.media.video import Frame, LiveVideo, VideoFile
 from cottoneye.models import ROW_MODEL
 from cottoneye.simulate.row import draw_row
-from cottoneye.simulate.scene import Camera
+from cottoneye.simulate.scene import PinholeCamera
 
 RIG_PATH, MM_PER_S, FPS = EXAMPLES / "topper.toml", 833, 30
 
@@ -39,7 +39,7 @@ def film(path, frames, camera):
 
 
 def rate(work):
-    video, detector = film(work / "row.mp4", 600, Camera()), Detector(ROW_MODEL)
+    video, detector = film(work / "row.mp4", 600, PinholeCamera()), Detector(ROW_MODEL)
     rates = {}
     for draw in (False, True):
         start = time.perf_counter()
@@ -77,7 +77,7 @@ class Playback(LiveVideo):
 
 
 def latency(work):
-    video, frames_ms, commands_ms, faults_ms = Playback(film(work / "row.mp4", 1020, Camera())), [], [], {}
+    video, frames_ms, commands_ms, faults_ms = Playback(film(work / "row.mp4", 1020, PinholeCamera())), [], [], {}
 
     class Stalling(Detector):
         def for_video(self):
@@ -124,7 +124,7 @@ class Looped(VideoFile):
 def memory(work):
     rig = load_rig(RIG_PATH).at_speed(MM_PER_S)
     rig = replace(rig, camera=replace(rig.camera, frame_px=[256, 96], focal_px=450))
-    video = Looped(film(work / "row.mp4", 1000, Camera((256, 96), 450)))
+    video = Looped(film(work / "row.mp4", 1000, PinholeCamera((256, 96), 450)))
 
     def note(stage, done, total):
         if done in (1000, 10_000, 50_000, 100_000):

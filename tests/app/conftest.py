@@ -5,8 +5,8 @@ from PySide6.QtCore import QMimeData, QPointF, QSettings, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from cottoneye.app.memory import Memory
-from cottoneye.app.tasks import Lane
+from cottoneye.app.settings import Settings
+from cottoneye.app.tasks import Worker
 from cottoneye.app.window import Window
 from cottoneye.media.images import write_image
 from cottoneye.simulate.cotton import draw_cotton_tray
@@ -32,9 +32,9 @@ def launch(qtbot, tmp_path):
 
     def launch():
         close()
-        memory = Memory(QSettings(str(tmp_path / "app.ini"), QSettings.Format.IniFormat), tmp_path / "home")
-        memory.set("language", memory.get("language", "en"))
-        windows.append(window := Window(memory))
+        settings = Settings(QSettings(str(tmp_path / "app.ini"), QSettings.Format.IniFormat), tmp_path / "home")
+        settings.set("language", settings.get("language", "en"))
+        windows.append(window := Window(settings))
         window.resize(1350, 700)
         with qtbot.waitActive(window):
             window.show()
@@ -55,7 +55,7 @@ def settle(until):
 
     def idle(window):
         QApplication.processEvents()
-        return not any(lane.busy for lane in window.findChildren(Lane))
+        return not any(worker.busy for worker in window.findChildren(Worker))
 
     return lambda window: until(partial(idle, window))
 

@@ -75,8 +75,8 @@ def test_both_pictures_zoom_about_the_pointer(page, trays, drop):
     drop(page, trays / "0.jpg")
     at = np.array([300.0, 150.0])
     scale, corner = page.left.placement()
-    turn = QPoint(), QPoint(0, 720), Qt.NoButton, Qt.NoModifier, Qt.NoScrollPhase, False
-    QApplication.sendEvent(page.left, QWheelEvent(QPointF(*at), QPointF(*at), *turn))
+    wheel = QPoint(), QPoint(0, 720), Qt.NoButton, Qt.NoModifier, Qt.NoScrollPhase, False
+    QApplication.sendEvent(page.left, QWheelEvent(QPointF(*at), QPointF(*at), *wheel))
     new_scale, new_corner = page.right.placement()
     assert new_scale > 3 * scale
     assert (at - new_corner) / new_scale == pytest.approx((at - corner) / scale, abs=2)
@@ -112,7 +112,7 @@ def test_the_demo_lets_go_of_the_video_that_it_may_replace(page, video, drop, mo
     drop(page, video)
     page.toggle()
     page.toggle()
-    monkeypatch.setattr(page.lane, "start", lambda *work: None)
+    monkeypatch.setattr(page.worker, "start", lambda *work: None)
     page.run_demo()
     assert page.player is None
 

@@ -47,7 +47,7 @@ def test_a_lot_goes_from_dropped_photos_to_its_report(qtbot, window, trays, drop
     settle(window)
     assert (review.verdict.word.text(), review.lot.limit_percent, len(review.lot.seeds)) == ("Pass", 40.5, 80)
     assert "only drawings" in review.verdict.warnings.text()
-    assert review.keeper.path.parent.parent == tmp_path / "home" / "lots"
+    assert review.autosave.path.parent.parent == tmp_path / "home" / "lots"
     assert all(label.textFormat() == Qt.TextFormat.PlainText for label in window.findChildren(QLabel) if label.text())
 
     review.limit.selectAll()
@@ -118,7 +118,7 @@ def test_a_full_disk_loses_no_correction(qtbot, window, review, record, monkeypa
     assert "lot.json: No space left" in window.banner.detail.text()
     assert not window.close()
     choose_folder(tmp_path / "stick")
-    review.keeper.elsewhere.click()
+    review.autosave.elsewhere.click()
     assert len(Lot.open(next(tmp_path.glob("stick/*/lot.json"))).edits) == 2
     assert window.close()
 

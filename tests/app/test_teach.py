@@ -27,7 +27,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture
 def page(window, backbone):
-    window.memory.set("backbone", str(backbone))
+    window.settings.set("backbone", str(backbone))
     window.go("teach")
     return window.teach
 
@@ -77,19 +77,19 @@ def test_cancel_ends_the_teaching_and_leaves_no_model(page, folder, drop, until,
     drop(page, folder)
     page.grades.rows[1].sound.click()
     stages = []
-    page.lane.progressed.connect(lambda stage, *_: stages.append(stage))
+    page.worker.progressed.connect(lambda stage, *_: stages.append(stage))
     page.teach_button.click()
     until(lambda: stages)
     page.cancel_button.click()
     assert page.teach_button.isEnabled()
-    page.lane.wait()
+    page.worker.wait()
     QApplication.processEvents()
     assert page.banner.isHidden()
     assert not (tmp_path / "home" / "models").exists()
 
 
 def test_an_error_in_teaching_reaches_the_window(window, page, folder, drop, settle, tmp_path):
-    window.memory.set("backbone", str(tmp_path / "gone"))
+    window.settings.set("backbone", str(tmp_path / "gone"))
     drop(page, folder)
     page.grades.rows[1].sound.click()
     page.teach_button.click()

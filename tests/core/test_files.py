@@ -35,7 +35,7 @@ def test_results_go_to_a_new_folder_unless_overwriting_is_asked(tmp_path, monkey
     files.write_text(files.output_folder(None, "eval", ["a"]) / "a", "")
     assert files.output_folder(None, "eval", ["a"]) == Path("runs/eval-2")
     assert files.output_folder("runs/eval", "eval", ["a"], overwrite=True) == Path("runs/eval")
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         files.output_folder("runs/eval", "eval", ["a"])
 
 

@@ -13,7 +13,7 @@ def test_counts_sizes_and_sheet(case, tmp_path):
     assert [note.cause for note in audit.notes] == ["class_not_in_part"]
     sheet = read_image(audit.sheet).astype(int)
     assert all((abs(sheet - colour(class_id)).max(2) < 20).sum() > 100 for class_id in range(3))
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         check(tmp_path / "yolo_names_list", out=tmp_path / "out")
 
 

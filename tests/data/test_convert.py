@@ -72,7 +72,7 @@ def test_only_an_earlier_copy_is_replaced_and_only_if_asked(case, tmp_path):
     source, theirs, out = case("voc_plain"), case("yolo_tabs"), tmp_path / "out"
     convert(source, "yolo", out=out)
     (out / "notes.md").touch()
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         convert(source, "coco", out=out)
     convert(source, "coco", out=out, overwrite=True)
     assert (load_dataset(out).format, (out / "notes.md").exists()) == ("coco", True)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from cottoneye import Detections, InputError, count, read_image
+from cottoneye.counting.numbering import draw_numbers, reading_order
 from cottoneye.media.images import write_image
-from cottoneye.seeds.numbering import draw_numbers, reading_order
 from cottoneye.simulate.cotton import draw_cotton_tray
 
 
@@ -96,7 +96,7 @@ def test_sizes_are_along_each_seeds_axes_and_in_the_unit_given(cli, scan, option
     "options", [{"dpi": 0}, {"dpi": np.nan}, {"mm_per_pixel": -1}, {"dpi": 300, "mm_per_pixel": 1}]
 )
 def test_a_scale_that_cannot_be_is_refused(scan, tmp_path, options):
-    with pytest.raises(InputError, match=r"--dpi|--mm-per-pixel"):
+    with pytest.raises(InputError, match=r"`dpi`|`mm_per_pixel`"):
         count(scan, out=tmp_path / "out", **options)
 
 
@@ -126,3 +126,15 @@ def test_numbers_are_drawn_on_a_copy():
     image = np.zeros((1200, 1600, 3), np.uint8)
     assert draw_numbers(image, Detections([(10, 10, 60, 60)]))[:100, :100].any()
     assert not image.any()
+
+
+def test_arrays_are_counted_and_drawn_with_nothing_written(untidy_tray, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    images = untidy_tray(12), untidy_tray(7)
+    write_image(photo := tmp_path / "tray.png", images[0])
+    result = count([images[1], photo, images[0]], write=False)
+    assert [(one.path.name, one.count) for one in result.photos] == [("image-1", 7), ("tray.png", 12), ("image-2", 12)]
+    assert (result.photos[1].draw() == result.photos[2].draw()).all()
+    assert (result.photos[2].seeds.draw(images[0]) != images[0]).any()
+    assert (list(tmp_path.iterdir()), result.to_json()["folder"]) == ([photo], None)
+    assert count(images[1], out=tmp_path / "out").photos[0].overlay.is_file()

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from cottoneye import InputError, evaluate, read_image
+from cottoneye import Detector, InputError, evaluate, read_image
 
 
 def test_eval_repeats_the_cards_scores_and_draws_its_pictures(cli, trained, drawn_set, tmp_path):
@@ -30,3 +30,8 @@ def test_photos_that_the_model_learned_from_are_never_scored(trained, drawn_set,
     assert (result.photos, result.left_out) == (8, 24)
     with pytest.raises(InputError, match="trained on every one"):
         evaluate(drawn_set, trained.model, split="train", out=tmp_path / "train")
+
+
+def test_an_open_detector_is_scored_at_its_own_threshold_and_left_as_it_was(trained, drawn_set, tmp_path):
+    detector = Detector(trained.model, confidence=0.4)
+    assert evaluate(drawn_set, detector, out=tmp_path).scores.threshold == detector.confidence == 0.4

@@ -58,7 +58,7 @@ def test_the_same_photo_twice_is_counted_once(cli, tray, tmp_path):
 
 def test_the_very_same_path_twice_is_flagged_too(tray):
     result = assess(grade_photos([tray, tray], COTTON_MODEL))
-    assert (result.seeds, result.warnings[-1].key) == (100, "copies")
+    assert (result.seeds, result.warnings[-1].code) == (100, "copies")
 
 
 def test_an_unreadable_photo_stops_the_lot(cli, tray, tmp_path):
@@ -103,7 +103,7 @@ def test_bad_options_are_named(tray, tmp_path, options, message):
 
 
 def test_an_earlier_result_is_kept(drawn, tray):
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         grade(tray, COTTON_MODEL, out=drawn.graded.folder)
 
 

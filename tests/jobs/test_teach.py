@@ -12,7 +12,6 @@ from cottoneye.jobs.grade import grade_photos
 from cottoneye.media.images import resize, write_image
 from cottoneye.metrics.matching import match
 from cottoneye.models import COTTON_MODEL, FINDER_MODEL, ROW_MODEL
-from cottoneye.runtime.crops import cut
 from cottoneye.seeds.record import UNLIKE
 from cottoneye.seeds.verdict import assess
 from cottoneye.simulate.cotton import draw_cotton_tray
@@ -68,7 +67,7 @@ def test_the_file_grades_new_seeds_on_each_engine(taught, engine):
 def test_another_coat_or_lighting_withholds_the_verdict(taught, tmp_path, coat, gain, reasons):
     write_image(tmp_path / "lot.png", (tray(22, 2, 60, coat=coat)[0] * gain).astype(np.uint8))
     result = assess(grade_photos(tmp_path, taught.path, limit_percent=80))
-    assert (result.verdict, [note.key for note in result.reasons]) == ("withheld" if reasons else "pass", reasons)
+    assert (result.verdict, [note.code for note in result.reasons]) == ("withheld" if reasons else "pass", reasons)
 
 
 def test_another_ground_does_not_matter_to_a_model_that_never_sees_it(taught, tmp_path):
@@ -87,7 +86,7 @@ def test_another_ground_does_not_matter_to_a_model_that_never_sees_it(taught, tm
 def test_a_photo_that_does_not_fit_the_card_gets_no_verdict(taught, tmp_path, altered, reason):
     write_image(tmp_path / "lot.png", altered(tray(22, 2, 60)[0]))
     result = assess(grade_photos(tmp_path, taught.path, limit_percent=80))
-    assert (result.verdict, [note.key for note in result.reasons]) == ("withheld", [reason])
+    assert (result.verdict, [note.code for note in result.reasons]) == ("withheld", [reason])
 
 
 def test_damage_that_was_never_taught_counts_against_a_pass(taught, tmp_path):
@@ -101,20 +100,22 @@ def test_damage_that_was_never_taught_counts_against_a_pass(taught, tmp_path):
     assert assess(lot).verdict == "undecided"
 
 
-def test_the_second_network_is_in_the_file_and_has_a_say(taught):
+def test_the_second_network_is_in_the_file_and_has_a_say(taught, monkeypatch):
     detector, (image, _) = Detector(taught.path), tray(12, 8, 50)
-    crops = cut(image, detector(image))
-    first, second = (engine.run(crops)[0] for engine in (detector.engine, detector.grader._second))
-    assert not np.allclose(first, second, atol=0.5)
-    assert np.mean(first.argmax(1) == second.argmax(1)) >= 0.8
+    results = []
+    for below in (0, 1.1):
+        monkeypatch.setattr("cottoneye.runtime.grader._SECOND_LOOK_BELOW", below)
+        results.append(detector(image))
+    assert np.abs(results[0].confidence - results[1].confidence).max() > 0.03
+    assert np.mean(results[0].class_id == results[1].class_id) >= 0.8
 
 
 def test_a_teaching_photo_is_flagged_and_gets_a_verdict_only_once_it_is_reviewed(taught, folder):
     lot = grade_photos(folder / "broken" / "0.png", taught.path, limit_percent=5)
-    assert [note.key for note in assess(lot).reasons] == ["learned"]
+    assert [note.code for note in assess(lot).reasons] == ["learned"]
     lot.confirm(lot.doubtful_first())
     assert assess(lot).verdict == "fail"
-    assert [note.key for note in assess(grade_photos(folder / "broken" / "0.png", taught.path)).warnings] == [
+    assert [note.code for note in assess(grade_photos(folder / "broken" / "0.png", taught.path)).warnings] == [
         "taught_from"
     ]
 
@@ -167,7 +168,7 @@ def test_a_heap_keeps_a_lot_from_passing_even_if_all_is_called_sound(taught, hea
     lot.regrade(lot.doubtful_first(), "完好")
     lot.confirm(lot.doubtful_first())
     assert assess(lot).verdict == "undecided"
-    assert "some_unsplit" in [note.key for note in assess(lot).warnings]
+    assert "some_unsplit" in [note.code for note in assess(lot).warnings]
 
 
 def test_other_matter_of_a_seeds_size_counts_against_a_pass(taught, tmp_path):
@@ -195,7 +196,7 @@ def test_the_file_holds_its_finder_and_region_and_a_lot_records_them(folder, bac
     assert (lot.model.region, lot.model.other_finder, bool(lot.model.cottoneye)) == ([0, 0, 0.5, 1], False, True)
     assert 150 < lot.seeds["xyxy"].max(0)[2] <= 200
     whole = grade_photos(tmp_path / "lot.png", model, finder=Finder(), region=(0, 0, 1, 1), limit_percent=90)
-    assert (assess(whole).seeds, assess(whole).reasons[0].key) == (24, "other_finder")
+    assert (assess(whole).seeds, assess(whole).reasons[0].code) == (24, "other_finder")
 
 
 def test_a_trained_detector_can_be_the_finder(cli, backbone, tmp_path):
@@ -273,6 +274,6 @@ def test_with_no_network_the_error_says_how_to_bring_the_backbone(folder, tmp_pa
 
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *arguments: None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", unreachable)
-    with caplog.at_level("INFO", "cottoneye"), pytest.raises(CottoneyeError, match="--backbone FOLDER"):
+    with caplog.at_level("INFO", "cottoneye"), pytest.raises(CottoneyeError, match="name it with `backbone`"):
         teach(folder, out=tmp_path / "model.onnx")
     assert "from huggingface.co" in caplog.text

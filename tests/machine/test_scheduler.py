@@ -14,7 +14,7 @@ from cottoneye.machine.scheduler import Scheduler
 CLASSES = ["single", "multiple", "sheltered", "weed"]
 STEADY = [(0, 800)]
 # The picture's x and y for a point that is ahead and to the right.
-TURNS = {"left": [[1, 0], [0, 1]], "right": [[-1, 0], [0, -1]], "up": [[0, 1], [-1, 0]], "down": [[0, -1], [1, 0]]}
+ROTATIONS = {"left": [[1, 0], [0, 1]], "right": [[-1, 0], [0, -1]], "up": [[0, 1], [-1, 0]], "down": [[0, -1], [1, 0]]}
 
 
 def changed(rig, part, **values):
@@ -38,7 +38,7 @@ def drive(rig, buds, speeds=STEADY, seconds=2.5, *, read=None, hidden=None, faul
             scheduler.odometer.add(time, read(time, speed) if read else speed)
         scales = camera.focal_px / (camera.height_mm - buds[:, 2:])
         offsets = (buds[:, :2] - (np.interp(time - camera.latency_s, times, travel), 0)) * scales
-        centres = offsets @ TURNS[camera.objects_move] + np.divide(camera.frame_px, 2)
+        centres = offsets @ ROTATIONS[camera.objects_move] + np.divide(camera.frame_px, 2)
         xyxy = boxes.clip(boxes.from_centres(centres, 25 * scales), *camera.frame_px)
         xyxy = xyxy[:0] if hidden and hidden(time) else xyxy
         if frame == forget_at:
@@ -57,7 +57,7 @@ def drive(rig, buds, speeds=STEADY, seconds=2.5, *, read=None, hidden=None, faul
 
 
 @settings(max_examples=16)
-@given(st.floats(-110, 110), st.floats(560, 940), st.floats(500, 1500), st.sampled_from(list(TURNS)))
+@given(st.floats(-110, 110), st.floats(560, 940), st.floats(500, 1500), st.sampled_from(list(ROTATIONS)))
 def test_cut_lands_on_the_bud_whichever_way_the_camera_is_turned(topper, across, height, speed, direction):
     bud = (550, across, height)
     outcomes, cuts = drive(changed(topper, "camera", objects_move=direction), [bud], [(0, speed)], 1250 / speed)

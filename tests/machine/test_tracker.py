@@ -74,6 +74,17 @@ def test_ids_survive_parallax_a_sudden_stop_and_a_reversal(count):
     assert_one_id_each(given_ids, count)
 
 
+def test_a_hidden_object_follows_the_others_when_the_camera_rolls():
+    offsets, tracker = np.random.default_rng(0).uniform(-300, 300, (25, 2)), Tracker()
+    offsets[0] = (280, 0)
+    for frame in range(45):
+        cosine, sine = np.cos(angle := 0.015 * max(frame - 15, 0)), np.sin(angle)
+        centres = offsets @ [[cosine, sine], [-sine, cosine]] + (640, 360) + (4 * frame, 0)
+        tracks = tracker.update(at(centres[frame >= 15 :], size=30), frame / 30)
+    assert np.linalg.norm(boxes.centres(tracks.xyxy) - centres[0], axis=1).min() < 15
+    assert tracker.counts.total() == 25
+
+
 def test_class_is_a_vote_and_a_flicker_is_no_track():
     tracker = Tracker()
     for frame, class_id in enumerate([2, 1, 1, 1, 2]):

@@ -13,7 +13,7 @@ from PIL import Image
 
 from cottoneye import Detector, InputError, read_image
 from cottoneye.core import boxes
-from cottoneye.models import FINDER_MODEL
+from cottoneye.models import ROW_MODEL
 from cottoneye.runtime import detector as detector_module
 from cottoneye.runtime import scale as scale_module
 
@@ -95,7 +95,7 @@ print(len(list(ThreadPoolExecutor(4).map(call, detectors * 2))))
 @pytest.mark.skipif(not find_spec("openvino"), reason="the deadlock is OpenVINO's")
 def test_threads_may_make_the_very_first_call_together():
     for _ in range(5):  # It takes a fresh process, and an unguarded one hangs about one time in three.
-        assert int(subprocess.check_output([sys.executable, "-c", FIRST_CALLS, FINDER_MODEL], timeout=60)) == 4
+        assert int(subprocess.check_output([sys.executable, "-c", FIRST_CALLS, ROW_MODEL], timeout=60)) == 4
 
 
 def test_running_a_model_needs_no_pytorch_and_turns_telemetry_off(trained, sample):

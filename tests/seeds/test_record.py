@@ -80,11 +80,11 @@ def test_photos_are_found_after_moving_with_the_record(make_lot, tmp_path):
     ("damage", "message"),
     [
         (lambda record: record.update(format_version=3), "Upgrade cottoneye"),
-        (lambda record: record.pop("seeds"), "'seeds' is missing"),
+        (lambda record: record.pop("seeds"), "missing required field `seeds`"),
         (lambda record: record["seeds"][0].update(grade="mouldy"), "no grade named 'mouldy'"),
-        (lambda record: record["seeds"][0].update(photo=9), "a photo that it does not hold"),
-        (lambda record: record["seeds"][0].update(confidence=None), "lacks its box or its confidence"),
-        (lambda record: record["model"].update(confusion=[[1]]), "does not fit"),
+        (lambda record: record["seeds"][0].update(photo=9), "a photo or a seed that it does not hold"),
+        (lambda record: record["seeds"][0].update(confidence=None), r"seeds\[0\].confidence"),
+        (lambda record: record["model"].update(confusion=[[[1]]]), "does not fit"),
     ],
 )
 def test_a_damaged_or_newer_record_gets_a_message(make_lot, tmp_path, damage, message):

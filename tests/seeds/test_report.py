@@ -1,13 +1,11 @@
 import csv
 from dataclasses import replace
 from pathlib import Path
-from string import Formatter
 
 import pytest
 
 from cottoneye.seeds.report import write_report, write_table
 from cottoneye.seeds.verdict import assess
-from cottoneye.seeds.wording import TEXTS
 
 
 def page(lot, folder, language="en"):
@@ -37,9 +35,3 @@ def test_a_report_stands_without_its_photos(make_lot, tmp_path, language, phrase
 
 def test_a_lot_with_no_seeds_has_a_report(make_lot, tmp_path):
     assert "No seeds were found" in page(make_lot([(0, 0)], limit=5), tmp_path)
-
-
-def test_both_languages_give_the_same_figures():
-    for key, texts in TEXTS.items():
-        english, chinese = ({field[1:] for field in Formatter().parse(text) if field[1]} for text in texts)
-        assert english == chinese, key

@@ -13,7 +13,7 @@ from cottoneye.teaching.folds import mistake_dispersion
 
 
 def keys(notes):
-    return [note.key for note in notes]
+    return [note.code for note in notes]
 
 
 @pytest.mark.parametrize(("limit", "verdict"), [(None, None), (10, "pass"), (6, "undecided"), (2, "fail")])
@@ -120,7 +120,7 @@ def test_a_model_that_is_less_sure_than_it_was_gives_no_verdict(make_lot, doubtf
 def test_review_that_finds_what_the_model_missed_ends_the_trust_in_it(make_lot):
     lot = make_lot([(396, 4)], limit=10, recall=0.9)
     lot.regrade(0, "broken")
-    assert (assess(lot).verdict, assess(lot).basis.key) == ("pass", "by_machine_reviewed")
+    assert (assess(lot).verdict, assess(lot).basis.code) == ("pass", "by_machine_reviewed")
     lot.regrade(range(12), "broken")
     assert (keys(assess(lot).reasons), keys(assess(lot).remedies)[0]) == (["missed_damage"], "spot_check")
 

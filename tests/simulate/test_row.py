@@ -5,9 +5,9 @@ from cottoneye.core import boxes
 from cottoneye.simulate.belt import draw_belt
 from cottoneye.simulate.drive import Drive, score
 from cottoneye.simulate.row import MULTIPLE, SHELTERED, SINGLE, Row, draw_row, draw_row_photos
-from cottoneye.simulate.scene import Camera
+from cottoneye.simulate.scene import PinholeCamera
 
-SMALL = Camera((640, 360), 450)
+SMALL = PinholeCamera((640, 360), 450)
 
 
 def overhead(scene, bud, offset_mm=0):
@@ -39,7 +39,7 @@ def test_photos_are_labelled_with_each_class():
 
 
 def test_belt_labels_lie_on_dark_seeds():
-    scene = draw_belt(12, [-10, 10], Camera((640, 360), 1000, 300))
+    scene = draw_belt(12, [-10, 10], PinholeCamera((640, 360), 1000, 300))
     image, (labels, _) = scene.picture((180, 0, 0)), scene.labels((180, 0, 0))
     assert len(labels) >= 4
     for left, top, right, bottom in labels.xyxy.astype(int):

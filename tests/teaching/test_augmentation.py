@@ -4,17 +4,25 @@ import pytest
 
 from cottoneye import Detections
 from cottoneye.core import outlines
+from cottoneye.core.progress import silent
 from cottoneye.runtime.crops import PADDING_LEVEL, cut
-from cottoneye.teaching.augmentation import augmented
+from cottoneye.teaching.features import Extractor, Seeds
+from cottoneye.teaching.weights import load_backbones
 
 
 @pytest.fixture(scope="module")
-def views():
-    """Of a long seed with fine stripes."""
+def views(backbone):
+    """What a backbone is shown of a long seed with fine stripes."""
     image = np.tile(np.uint8([150, 150, 200, 200])[:, None], (100, 40, 3)).reshape(100, 160, 3)
     seed = Detections.outlined(outlines.in_boxes(np.array([[16, 25, 144, 75]])))
-    rng, (crop,) = np.random.default_rng(0), cut(image, seed)
-    return [augmented(rng, crop, seed.edges[0])[..., 0] for _ in range(60)]
+    crops, shown = cut(image, seed), []
+    extractor = Extractor(load_backbones(backbone)[0], crops)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            "cottoneye.teaching.features.run_in_batches", lambda _, view: [shown.append(view[0]) or view[:, 0, 0]]
+        )
+        extractor.views(Seeds(crops, seed.edges), 0, 60, silent)
+    return [view[..., 0] for view in shown]
 
 
 def inside(view):

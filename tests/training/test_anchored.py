@@ -10,7 +10,7 @@ from cottoneye.networks.parts import STRIDES
 from cottoneye.networks.plain import PlainBackbone, TopDownNeck
 from cottoneye.networks.specs import ARCHS
 from cottoneye.training.anchored import anchor_losses, assign
-from cottoneye.training.targets import Targets
+from cottoneye.training.targets import GroundTruth
 
 
 def matches(centre, sides, anchors):
@@ -34,7 +34,7 @@ def losses(labels):
     network = Network(spec, classes=2)
     network.head.sides_px.fill_(500)[0, 0] = 16
     raw = [torch.zeros(len(labels), 21, 640 // s, 640 // s, requires_grad=True) for s in STRIDES]
-    terms = anchor_losses(network, raw, Targets.of(labels, torch.device("cpu")))
+    terms = anchor_losses(network, raw, GroundTruth.of(labels, torch.device("cpu")))
     return {name: term.item() for name, term in terms.items()}, torch.autograd.grad(sum(terms.values()), raw[0])[0]
 
 

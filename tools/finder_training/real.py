@@ -105,12 +105,12 @@ def read_crops(data: Path, names: Sequence[str]) -> dict[str, Crop]:
 
 
 def cut_out(image: np.ndarray, outline: np.ndarray) -> np.ndarray:
-    (centre,), _, (turn,) = outlines.ellipses(outline[None])
-    lying = (outline - centre) @ turn
+    (centre,), _, (matrix,) = outlines.ellipses(outline[None])
+    lying = (outline - centre) @ matrix
     scale = min(1, _CUT_PX / np.ptp(lying, axis=0).max())
     corner = lying.min(0) - 2 / scale
     size = np.ceil(scale * np.ptp(lying, axis=0)).astype(int) + 4
-    warp = np.column_stack([turn / scale, centre - 0.5 + turn @ (corner + 0.5 / scale)])
+    warp = np.column_stack([matrix / scale, centre - 0.5 + matrix @ (corner + 0.5 / scale)])
     colour = cv2.warpAffine(
         image, warp, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE
     )

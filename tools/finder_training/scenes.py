@@ -127,10 +127,10 @@ class Scenes:
         image, objects = _resized(near, scale)
         if min(image.shape[:2]) < 1.42 * SIDE_PX:
             return image, objects
-        turn = rotation(7 * rng.random())
-        shift = SIDE_PX / 2 - turn @ image.shape[1::-1] / 2
-        turned = cv2.warpAffine(image, np.column_stack([turn, shift + turn.sum(1) / 2 - 0.5]), (SIDE_PX, SIDE_PX))
-        return turned, _moved(objects, objects.outlines @ turn.T + shift)
+        matrix = rotation(7 * rng.random())
+        shift = SIDE_PX / 2 - matrix @ image.shape[1::-1] / 2
+        rotated = cv2.warpAffine(image, np.column_stack([matrix, shift + matrix.sum(1) / 2 - 0.5]), (SIDE_PX, SIDE_PX))
+        return rotated, _moved(objects, objects.outlines @ matrix.T + shift)
 
     def close_up(self, side_px: float | None = None) -> Picture:
         """A real photo that one seed fills."""

@@ -6,4 +6,4 @@ require_extra("app", "PySide6")
 try:
     import PySide6.QtWidgets  # noqa: F401
 except ImportError as error:
-    raise CottoneyeError(f"Qt cannot be loaded: {error}. docs/app.md lists the libraries that it needs") from error
+    raise CottoneyeError("no_qt", reason=error) from error

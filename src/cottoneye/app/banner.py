@@ -10,8 +10,8 @@ from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
-from cottoneye.app.widgets import Button, Frame, Label, column, row, set_tone, show_text
-from cottoneye.app.words import tr, tr_message
+from cottoneye.app.widgets import Button, Label, Panel, column, row, set_tone, show_text
+from cottoneye.app.words import tr
 from cottoneye.core.errors import CottoneyeError
 
 _MAX_LINES, _MAX_LINE = 3, 400
@@ -27,13 +27,13 @@ class Banner(QWidget):
         self._action: Callable[[], Any] | None = None
         self.button = Button("", lambda: self._action and self._action())
         close = Button("", self.dismiss, "close", "flat", tip="Close this message")
-        self._panel = Frame("panel", row(4, (column(self.title, self.detail, gap_px=1), 1), self.button, close), 8)
+        self._panel = Panel("panel", row(4, (column(self.title, self.detail, gap_px=1), 1), self.button, close), 8)
         self.setLayout(layout := row(self._panel))
         layout.setContentsMargins(14, 10, 14, 0)
         self._lines: list[str] = []
         self.hide()
         self.noticed.connect(self._add_notice)
-        self.handler = _Notices(self.noticed.emit)
+        self.handler = _Relay(self.noticed.emit)
 
     def tell(self, tone: str, english: str, detail: str = "") -> None:
         """A new headline. Notices that the work gave on its way stay below it."""
@@ -44,14 +44,10 @@ class Banner(QWidget):
         self._show("warn" if self._lines and tone == "good" else tone, detail)
 
     def fail(self, english: str, error: BaseException) -> None:
-        if isinstance(error, OSError) and error.strerror:
-            detail = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-        elif isinstance(error, CottoneyeError):
-            detail = str(error)
-        else:
+        if not isinstance(error, CottoneyeError | OSError):
             traceback.print_exception(error)
-            detail = f"{type(error).__name__}: {error}"
-        self.tell("bad", english, tr_message(detail))
+            error = CottoneyeError("unexpected", kind=type(error).__name__, reason=error)
+        self.tell("bad", english, tr(error))
 
     def saved(self, english: str, path: Path) -> None:
         self.tell("good", english, str(path))
@@ -71,9 +67,7 @@ class Banner(QWidget):
     def _add_notice(self, message: str) -> None:
         if self._panel.property("tone") == "good" or self.isHidden():
             self.dismiss()
-        self._show(
-            "bad" if self.title.text() and self._panel.property("tone") == "bad" else "warn", tr_message(message)
-        )
+        self._show("bad" if self.title.text() and self._panel.property("tone") == "bad" else "warn", message)
 
     def _show(self, tone: str, line: str) -> None:
         if line and line not in self._lines:
@@ -87,10 +81,10 @@ class Banner(QWidget):
         self.show()
 
 
-class _Notices(logging.Handler):
+class _Relay(logging.Handler):
     def __init__(self, deliver: Callable[[str], None]) -> None:
         super().__init__(logging.WARNING)
         self._deliver = deliver
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._deliver(record.getMessage())
+        self._deliver(tr(record.msg))

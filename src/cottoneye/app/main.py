@@ -9,14 +9,14 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, QStandardPaths
 from PySide6.QtWidgets import QApplication
 
-from cottoneye.app.memory import Memory
+from cottoneye.app.settings import Settings
 from cottoneye.app.window import Window
 
 
-def open_window(memory: Memory) -> Window:
+def open_window(settings: Settings) -> Window:
     # The window's thread gives up the interpreter at each Qt call, and by default waits 5 ms to get it back.
     sys.setswitchinterval(0.0002)
-    window = Window(memory)
+    window = Window(settings)
     window.show()
     gc.freeze()  # A full collection would otherwise walk every imported module, with the window frozen.
     return window
@@ -25,8 +25,8 @@ def open_window(memory: Memory) -> Window:
 def main(files: Sequence[Path]) -> int:
     application = QApplication(["cottoneye"])
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-    settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "cottoneye", "app")
-    window = open_window(Memory(settings, Path(documents, "cottoneye")))
+    store = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "cottoneye", "app")
+    window = open_window(Settings(store, Path(documents, "cottoneye")))
     sys.excepthook = lambda kind, error, trace: window.banner.fail("Something went wrong", error)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler never runs inside Qt's event loop.
     window.open_files(list(files))

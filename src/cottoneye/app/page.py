@@ -6,28 +6,28 @@ from pathlib import Path
 from PySide6.QtWidgets import QLayout, QProgressBar
 
 from cottoneye.app.banner import Banner
-from cottoneye.app.memory import Memory
-from cottoneye.app.tasks import Lane
-from cottoneye.app.widgets import Button, DropTarget, Frame, Label, column, row
-from cottoneye.app.words import tr_stage
+from cottoneye.app.settings import Settings
+from cottoneye.app.tasks import Worker
+from cottoneye.app.widgets import Button, DropTarget, Label, Panel, column, row
+from cottoneye.app.words import tr
 
 _STEPS = 1000
 
 
 class Page(DropTarget):
-    """A tab. Work on its `lane` shows a progress bar with a button to cancel."""
+    """A tab. Work on its `worker` shows a progress bar with a button to cancel."""
 
-    def __init__(self, memory: Memory, banner: Banner) -> None:
+    def __init__(self, settings: Settings, banner: Banner) -> None:
         super().__init__()
-        self.memory, self.banner, self.lane = memory, banner, Lane(self, banner)
+        self.settings, self.banner, self.worker = settings, banner, Worker(self, banner)
         self._stage, self._bar = Label(role="strong"), QProgressBar()
         self._stage.setMinimumWidth(170)
         self._bar.setTextVisible(False)
-        self.cancel_button = Button("Cancel", self.lane.cancel)
-        self._strip = Frame("card", row(6, self._stage, (self._bar, 1), 6, self.cancel_button), 8)
+        self.cancel_button = Button("Cancel", self.worker.cancel)
+        self._strip = Panel("card", row(6, self._stage, (self._bar, 1), 6, self.cancel_button), 8)
         self._strip.hide()
-        self.lane.busy_changed.connect(self._show_busy)
-        self.lane.progressed.connect(self._show_progress)
+        self.worker.busy_changed.connect(self._show_busy)
+        self.worker.progressed.connect(self._show_progress)
         self.dropped.connect(self.open_files)
 
     def open_files(self, paths: list[Path]) -> None:
@@ -43,7 +43,7 @@ class Page(DropTarget):
         self._strip.setVisible(busy)
 
     def _show_progress(self, stage: str, done: float, total: float) -> None:
-        self._stage.setText(f"{tr_stage(stage)}…")
+        self._stage.setText(f"{tr(stage)}…")
         self._bar.setMaximum(_STEPS if total else 0)
         self._bar.setValue(round(_STEPS * done / total) if total else 0)
 

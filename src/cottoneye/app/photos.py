@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from cottoneye.app.page import Page, file_types
 from cottoneye.app.picture import paint_rounded, to_qimage
-from cottoneye.app.tasks import Lane, Task
+from cottoneye.app.tasks import Task, Worker
 from cottoneye.app.widgets import STRETCH, Button, DropTarget, Glyph, Label, column, row
 from cottoneye.app.words import tr
 from cottoneye.core.errors import InputError
@@ -28,7 +28,7 @@ class PhotoDrop(DropTarget):
         super().__init__("drop")
         self.sources: list[Path] = []
         self._count, self._page, self._invitation = 0, page, invitation
-        self.lane = Lane(self, page.banner)
+        self.worker = Worker(self, page.banner)
         self.dropped.connect(self.add)
         self._strip, self._text, self._glyph = _Strip(40 if compact else 72), Label(role="quiet"), Glyph("photo", 40)
         self._clear = Button("", self.clear, "close", "flat", tip="Take these photos out")
@@ -63,10 +63,10 @@ class PhotoDrop(DropTarget):
                     thumbnails.append(to_qimage(resize(image, _THUMBNAIL_PX / min(image.shape[:2]))))
             return len(photos), thumbnails
 
-        self.lane.start(work, lambda result: self._display(*result), "This cannot be opened")
+        self.worker.start(work, lambda result: self._display(*result), "This cannot be opened")
 
     def clear(self) -> None:
-        self.lane.cancel()
+        self.worker.cancel()
         self.sources = []
         self._display(0, [])
         self.changed.emit()
@@ -91,10 +91,10 @@ class PhotoDrop(DropTarget):
 
     def _choose_files(self) -> None:
         types = file_types(tr("Photos"), IMAGE_SUFFIXES)
-        self.add(self._page.memory.ask_files(self, "photos", tr("Add photos"), types, many=True))
+        self.add(self._page.settings.ask_files(self, "photos", tr("Add photos"), types, many=True))
 
     def _choose_folder(self) -> None:
-        if folder := self._page.memory.ask_folder(self, "photos", tr("Open a folder of photos")):
+        if folder := self._page.settings.ask_folder(self, "photos", tr("Open a folder of photos")):
             self.add([folder])
 
 

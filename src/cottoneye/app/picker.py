@@ -6,8 +6,8 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from cottoneye.app.page import Page, file_types
-from cottoneye.app.tasks import Lane
-from cottoneye.app.widgets import Choice, Label, plain_tip, row, set_tone
+from cottoneye.app.tasks import Worker
+from cottoneye.app.widgets import ComboBox, Label, plain_tip, row, set_tone
 from cottoneye.app.words import tr
 from cottoneye.runtime.detector import Detector
 
@@ -27,9 +27,9 @@ class ModelPicker(QWidget):
         super().__init__()
         self.detector: Detector | None = None
         self._page, self._key, self._restored = page, f"model/{purpose}", False
-        self.lane = Lane(self, page.banner)
-        self.lane.busy_changed.connect(self.refresh)
-        self.choice = Choice()
+        self.worker = Worker(self, page.banner)
+        self.worker.busy_changed.connect(self.refresh)
+        self.choice = ComboBox()
         self.choice.activated.connect(self._choose)
         self.warning = Label("This model has seen only drawings. Do not rely on it for real photos.", "note", wrap=True)
         set_tone(self.warning, "warn")
@@ -39,17 +39,17 @@ class ModelPicker(QWidget):
     def load(self, path: Path) -> None:
         """If the file is no model, the one in use stays."""
         self._restored = True
-        self.lane.start(lambda task: Detector(path.absolute()), self.use, "This model cannot be used")
+        self.worker.start(lambda task: Detector(path.absolute()), self.use, "This model cannot be used")
 
     def restore(self) -> None:
         """Go back to the model that the user last chose here, if there is one."""
         self.use(None)
-        if (last := self._page.memory.get(self._key)) and Path(last).is_file():
+        if (last := self._page.settings.get(self._key)) and Path(last).is_file():
             self.load(Path(last))
 
     def refresh(self) -> None:
         current = [self.detector.path] if self.detector else []
-        self._paths = list(dict.fromkeys([*current, *self._page.memory.recent("models")]))
+        self._paths = list(dict.fromkeys([*current, *self._page.settings.recent("models")]))
         self.choice.setPlaceholderText(tr("Choose a model"))
         names = [f"{path.parent.name} / {path.name}" if path.stem == "model" else path.name for path in self._paths]
         self.choice.offer([*names, tr("Open a model file…")], len(current) - 1)
@@ -64,7 +64,7 @@ class ModelPicker(QWidget):
         self.refresh()
 
     def _choose(self, index: int) -> None:
-        paths = self._paths[index : index + 1] or self._page.memory.ask_files(
+        paths = self._paths[index : index + 1] or self._page.settings.ask_files(
             self, "models", tr("Choose a model"), file_types(tr("Models"), [".onnx"])
         )
         self.refresh()
@@ -75,8 +75,8 @@ class ModelPicker(QWidget):
     def use(self, detector: Detector | None) -> None:
         self.detector = detector
         if detector and not detector.card.drawn:
-            self._page.memory.note_recent("models", detector.path)
-            self._page.memory.set(self._key, str(detector.path))
+            self._page.settings.note_recent("models", detector.path)
+            self._page.settings.set(self._key, str(detector.path))
         self.refresh()
         self.changed.emit()
 

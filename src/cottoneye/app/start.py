@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from cottoneye.app.widgets import STRETCH, Button, Frame, Glyph, Label, column, holding, row
+from cottoneye.app.widgets import STRETCH, Button, Glyph, Label, Panel, column, holding, row
 
 
 class StartPage(QWidget):
@@ -70,7 +70,7 @@ class StartPage(QWidget):
         self.setLayout(column(STRETCH, row(STRETCH, content, STRETCH), STRETCH, 30))
 
 
-def _card(glyph: str, heading: Label, text: Label, *buttons: Button) -> tuple[Frame, int]:
+def _card(glyph: str, heading: Label, text: Label, *buttons: Button) -> tuple[Panel, int]:
     text.setAlignment(Qt.AlignmentFlag.AlignTop)
     text.setMinimumHeight(60)
-    return Frame("card", column(Glyph(glyph, 34), 4, heading, (text, 1), row(*buttons, STRETCH)), 22), 1
+    return Panel("card", column(Glyph(glyph, 34), 4, heading, (text, 1), row(*buttons, STRETCH)), 22), 1

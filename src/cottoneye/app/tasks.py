@@ -18,22 +18,22 @@ class _Cancelled(Exception):
 
 
 class Task:
-    """What running work holds of its lane. Once it is cancelled, both calls raise, which ends the work."""
+    """What running work holds of its worker. Once it is cancelled, both calls raise, which ends the work."""
 
-    def __init__(self, lane: "Lane", on_cancel: Callable[[], None] | None) -> None:
-        self.cancelled, self.on_cancel, self._lane = threading.Event(), on_cancel, lane
+    def __init__(self, worker: "Worker", on_cancel: Callable[[], None] | None) -> None:
+        self.cancelled, self.on_cancel, self._worker = threading.Event(), on_cancel, worker
 
     def post(self, call: Callable[..., Any], *arguments: Any) -> None:
         """Have the window's thread make a call, unless the task has been cancelled by then."""
         if self.cancelled.is_set():
             raise _Cancelled
-        self._lane.posted.emit(lambda: self.cancelled.is_set() or call(*arguments))
+        self._worker.posted.emit(lambda: self.cancelled.is_set() or call(*arguments))
 
     def progress(self, stage: str, done: float, total: float) -> None:
-        self.post(self._lane.progressed.emit, stage, done, total)
+        self.post(self._worker.progressed.emit, stage, done, total)
 
 
-class Lane(QObject):
+class Worker(QObject):
     """Runs one task at a time on a thread. A new task cancels the last, whose result is then never delivered."""
 
     posted = Signal(object)
@@ -69,7 +69,7 @@ class Lane(QObject):
         self.busy_changed.emit(False)
 
     def wait(self) -> None:
-        """Let cancelled work close its files. The lane takes no more tasks."""
+        """Let cancelled work close its files. The worker takes no more tasks."""
         self._pool.shutdown()
 
     def _drop(self) -> None:

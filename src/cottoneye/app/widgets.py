@@ -101,7 +101,7 @@ class Button(QPushButton):
             self.setAccessibleName(tr(self._english or self._tip))
 
 
-class Choice(QComboBox):
+class ComboBox(QComboBox):
     """A drop-down list that long names do not widen."""
 
     def __init__(self) -> None:
@@ -116,7 +116,7 @@ class Choice(QComboBox):
         self.setCurrentIndex(current)
 
 
-class Frame(QFrame):
+class Panel(QFrame):
     def __init__(self, role: str, layout: QLayout, margin_px: int = 14) -> None:
         super().__init__()
         self.setProperty("role", role)

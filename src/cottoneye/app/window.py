@@ -12,26 +12,26 @@ from cottoneye.app import theme, words
 from cottoneye.app.banner import Banner
 from cottoneye.app.detect.page import DetectPage
 from cottoneye.app.grade.page import GradePage
-from cottoneye.app.memory import Memory
+from cottoneye.app.settings import Settings
 from cottoneye.app.start import StartPage
-from cottoneye.app.tasks import Lane
+from cottoneye.app.tasks import Worker
 from cottoneye.app.teach.page import TeachPage
-from cottoneye.app.widgets import STRETCH, Button, Frame, Label, column, holding, refresh_all, row
+from cottoneye.app.widgets import STRETCH, Button, Label, Panel, column, holding, refresh_all, row
 from cottoneye.app.words import tr
-from cottoneye.seeds.wording import Language
+from cottoneye.messages import Language
 
 _SCHEMES = {"system": Qt.ColorScheme.Unknown, "light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 
 
 class Window(QMainWindow):
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__()
         QApplication.setStyle("Fusion")
-        self.memory, self.banner, self._translator = memory, Banner(), QTranslator(self)
-        self.grade, self.teach = GradePage(memory, self.banner), TeachPage(memory, self.banner)
-        self.detect, self.start = DetectPage(memory, self.banner), StartPage(self._lot_demo, self._row_demo)
+        self.settings, self.banner, self._translator = settings, Banner(), QTranslator(self)
+        self.grade, self.teach = GradePage(settings, self.banner), TeachPage(settings, self.banner)
+        self.detect, self.start = DetectPage(settings, self.banner), StartPage(self._lot_demo, self._row_demo)
         self.start.chosen.connect(self.go)
-        self.grade.review.keeper.opened.connect(self.teach.offer_lot)
+        self.grade.review.autosave.opened.connect(self.teach.offer_lot)
         self.grade.teaching_wanted.connect(partial(self.go, "teach"))
         self.teach.model_wanted.connect(self._grade_with)
         self._pages = {"start": self.start, "teach": self.teach, "grade": self.grade, "detect": self.detect}
@@ -41,21 +41,23 @@ class Window(QMainWindow):
         self.setCentralWidget(holding(column(self._header(), self.banner, (self._stack, 1), gap_px=0)))
         self.setWindowTitle("cottoneye")
         self.setMinimumSize(1040, 540)
-        if not self.restoreGeometry(QByteArray.fromBase64(memory.get("geometry", "").encode())):
+        if not self.restoreGeometry(QByteArray.fromBase64(settings.get("geometry", "").encode())):
             room = self.screen().availableSize()
             self.resize(min(room.width() - 16, 1440), min(room.height() - 48, 860))
 
-        self._load_language(memory.get("language", "zh" if QLocale().language() == QLocale.Language.Chinese else "en"))
-        self.set_theme(memory.get("theme", "system"))
+        self._load_language(
+            settings.get("language", "zh" if QLocale().language() == QLocale.Language.Chinese else "en")
+        )
+        self.set_theme(settings.get("theme", "system"))
         QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
-        self.go(memory.get("tab", "start"))
+        self.go(settings.get("tab", "start"))
         logging.getLogger("cottoneye").addHandler(self.banner.handler)
 
     def go(self, tab: str) -> None:
         self.tabs[tab].setChecked(True)
         self._stack.setCurrentWidget(self._pages[tab])
         self._pages[tab].setFocus()
-        self.memory.set("tab", tab)
+        self.settings.set("tab", tab)
 
     def open_files(self, paths: list[Path]) -> None:
         if paths:
@@ -64,13 +66,13 @@ class Window(QMainWindow):
             self.go("grade" if is_lot else "detect")
 
     def set_language(self, language: Language) -> None:
-        self.memory.set("language", language)
+        self.settings.set("language", language)
         self._load_language(language)
         self.banner.dismiss()
         refresh_all(self)
 
     def set_theme(self, name: str) -> None:
-        self.memory.set("theme", name)
+        self.settings.set("theme", name)
         QApplication.styleHints().setColorScheme(_SCHEMES[name])  # For the title bar and the system's dialogs.
         self._restyle()
 
@@ -81,21 +83,21 @@ class Window(QMainWindow):
             self._themes.addAction(text, partial(self.set_theme, name))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.grade.review.keeper.release():
+        if not self.grade.review.autosave.release():
             self.go("grade")
             event.ignore()
             return
-        self.memory.set("geometry", self.saveGeometry().toBase64().toStdString())
+        self.settings.set("geometry", self.saveGeometry().toBase64().toStdString())
         logging.getLogger("cottoneye").removeHandler(self.banner.handler)
-        for lane in self.findChildren(Lane):
-            lane.cancel()
+        for worker in self.findChildren(Worker):
+            worker.cancel()
 
     def wait(self) -> None:
         """After closing, let the work that was under way finish its files."""
-        for lane in self.findChildren(Lane):
-            lane.wait()
+        for worker in self.findChildren(Worker):
+            worker.wait()
 
-    def _header(self) -> Frame:
+    def _header(self) -> Panel:
         self.setWindowIcon(QIcon(str(theme.ART / "logo.svg")))
         logo, name = QLabel(), Label(role="heading")
         logo.setPixmap(self.windowIcon().pixmap(26))
@@ -118,7 +120,7 @@ class Window(QMainWindow):
         look = Button("Theme", lambda: None, "moon", "flat")
         look.setMenu(self._themes)
         tabs = row(*self.tabs.values(), gap_px=0)
-        return Frame("header", row(16, logo, name, 22, tabs, STRETCH, self.language_button, look, 10), 0)
+        return Panel("header", row(16, logo, name, 22, tabs, STRETCH, self.language_button, look, 10), 0)
 
     def _load_language(self, language: Language) -> None:
         words.set_language(language)
@@ -128,7 +130,7 @@ class Window(QMainWindow):
             QApplication.installTranslator(self._translator)
 
     def _restyle(self) -> None:
-        scheme = _SCHEMES[self.memory.get("theme")]
+        scheme = _SCHEMES[self.settings.get("theme")]
         if scheme == Qt.ColorScheme.Unknown:
             scheme = QApplication.styleHints().colorScheme()
         theme.apply(self, scheme == Qt.ColorScheme.Dark)

@@ -1,5 +1,4 @@
 from collections import Counter
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from cottoneye.cli.common import Data, Json, Out, Overwrite, print_json, print_table, progress_bar
@@ -20,7 +19,7 @@ def run(data: Data, /, *, out: Out = None, overwrite: Overwrite = False, json: J
     with progress_bar() as progress:
         audit = check(data, out=out, overwrite=overwrite, progress=progress)
     if json:
-        print_json(asdict(audit))
+        print_json(audit)
         return 1 if audit.faults else 0
 
     if audit.photos:

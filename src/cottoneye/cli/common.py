@@ -44,8 +44,10 @@ def console(stderr: bool = False) -> "Console":
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def print_json(document: Any) -> None:
-    print(json.dumps(document, allow_nan=False, default=str))
+def print_json(result: Any, **options: Any) -> None:
+    from cottoneye.core.stored import as_json
+
+    print(json.dumps(as_json(result, **options), allow_nan=False))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -63,7 +63,7 @@ def run(
     with progress_bar() as progress:
         result = compare(progress=progress, **options)
     if json:
-        print_json(result.to_json())
+        print_json(result)
         return
     print_table(*report.figures_table(result, report.SCORES))
     if result.differences:

@@ -1,5 +1,3 @@
-from dataclasses import asdict
-
 from cottoneye.cli.common import Data, Json, Out, Overwrite, print_json, progress_bar
 from cottoneye.data.formats import LabelFormat
 
@@ -19,6 +17,6 @@ def run(
     with progress_bar() as progress:
         result = convert(data, to, out=out, overwrite=overwrite, progress=progress)
     if json:
-        print_json(asdict(result))
+        print_json(result)
     else:
         print(f"Wrote {result.photos:,} photos with {result.boxes:,} boxes as {result.format} to {result.folder}")

@@ -41,7 +41,7 @@ def run(
             progress=progress,
         )
     if json:
-        common.print_json(result.to_json())
+        common.print_json(result)
     elif result.photos:
         digits = 2 if result.unit == "mm" else 1
         rows = [

@@ -1,5 +1,3 @@
-from dataclasses import asdict
-
 from cottoneye.cli import common
 from cottoneye.cli.common import Json, Out, Overwrite
 from cottoneye.cli.grade import Language, print_lot
@@ -21,18 +19,19 @@ def run(
         with common.progress_bar() as progress:
             drive = demo_row(out=out, overwrite=overwrite, progress=progress)
         if json:
-            common.print_json(asdict(drive))
+            common.print_json(drive)
         else:
             print(*drive.summary, sep="\n")
         return
     from cottoneye.jobs.demo import demo
-    from cottoneye.seeds.wording import Note, percent
+    from cottoneye.messages import Message
+    from cottoneye.seeds.interval import percent
 
     with common.progress_bar() as progress:
         result = demo(out, language=language, overwrite=overwrite, progress=progress)
     if json:
-        common.print_json(result.to_json(language))
+        common.print_json(result, language=language)
     else:
         counts = list(result.true_counts.values())
-        truth = [Note("truth").text(language), sum(counts), *counts, percent(result.true_share)]
+        truth = [Message("truth").text(language), sum(counts), *counts, percent(result.true_share)]
         print_lot(result.graded, language, (truth,))

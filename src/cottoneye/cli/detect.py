@@ -35,7 +35,7 @@ def run(
     with common.progress_bar() as progress:
         result = detect(sources, model, draw=not no_draw, progress=progress, **options)  # type: ignore[arg-type]
     if json:
-        common.print_json(result.to_json())
+        common.print_json(result)
     elif result.photos or result.videos:
         if result.photos:
             counts = Counter(result.classes[i] for photo in result.photos for i in photo.labels.class_id)

@@ -37,7 +37,7 @@ def run(
             progress=progress,
         )
     if json:
-        common.print_json(result.to_json())
+        common.print_json(result)
         return
     scores = result.scores
     rows = [[name, row.pop("labels"), *map(common.percent, row.values())] for name, row in scores.per_class.items()]

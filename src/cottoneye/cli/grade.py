@@ -47,9 +47,9 @@ def run(
 
     from_record = len(photos) == 1 and photos[0].suffix.lower() == ".json"
     if from_record == (model is not None):
-        raise UsageError("give photos with --model, or a lot.json without it")
+        raise UsageError("photos_or_record")
     if from_record and (finder or region):
-        raise UsageError("a lot.json has its seeds already, so it takes no --finder or --region")
+        raise UsageError("record_takes_no_finder")
     options: dict[str, Any] = {"limit_percent": limit, "sound": sound, "name": name, "language": language}
     with common.progress_bar() as progress:
         options |= {"out": out, "overwrite": overwrite, "progress": progress}
@@ -57,16 +57,17 @@ def run(
             grade(photos, model, finder=finder, region=region, **options) if model else rebuild(photos[0], **options)
         )
     if json:
-        common.print_json(result.to_json(language))
+        common.print_json(result, language=language)
     else:
         print_lot(result, language)
 
 
 def print_lot(graded: "Graded", language: Language, more_rows: tuple[list[Any], ...] = ()) -> None:
-    from cottoneye.seeds.wording import Note, percent
+    from cottoneye.messages import Message
+    from cottoneye.seeds.interval import percent
 
     def say(key: str, **values: Any) -> str:
-        return Note(key, values).text(language)
+        return Message(key, **values).text(language)
 
     lot, result = graded.lot, graded.assessment
     rows = [

@@ -4,12 +4,14 @@ import io
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from cyclopts import App, CycloptsError, Parameter
 
 from cottoneye.core.errors import CottoneyeError, UsageError
+from cottoneye.messages import worded
 
 COMMANDS = {
     "demo": "Try the main job on drawn seeds, offline.",
@@ -34,7 +36,7 @@ class _Notices(logging.Handler):
     """Prints to whatever standard error is at the time, as a progress bar swaps it to keep its own line."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)
+        print(worded(record.msg, interface="cli"), file=sys.stderr)
 
 
 def program() -> App:
@@ -55,6 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # It warns of harmless faults in EXIF.
     logger = logging.getLogger("cottoneye")
     logger.handlers, logger.propagate = [_Notices()], False
     logger.setLevel(logging.INFO)
@@ -63,12 +66,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return program()(arguments, exit_on_error=False)
     except CycloptsError:
         return 2
-    except CottoneyeError as error:
-        print(f"error: {error}", file=sys.stderr)
+    except (CottoneyeError, OSError) as error:
+        print("error:", worded(error, interface="cli"), file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
-    except OSError as error:  # Its own text doubles each backslash of a path.
-        print("error:", f"{error.filename}: {error.strerror}" if error.filename else error, file=sys.stderr)
-        return 1
 
 
 def windowed() -> int:

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -56,7 +55,7 @@ def focal(
 
     result = focal_length(photo, length_mm, distance_mm, ends)
     if json:
-        common.print_json(asdict(result))
+        common.print_json(result)
     else:
         print(f"# {length_mm:g} mm spans {result.length_px:g} px. For [camera] in the rig file:")
         print(f"focal_px = {result.focal_px:g}\nframe_px = {result.frame_px}")
@@ -104,7 +103,7 @@ def replay(
             progress=progress,
         )
     if json:
-        common.print_json({"speeds": [asdict(result) for result in results]})
+        common.print_json({"speeds": results})
         return
     common.print_table(
         ["km/h", "targets", "hit %", "hit", "off target", "missed", "doubled", "false"],

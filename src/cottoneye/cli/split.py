@@ -1,5 +1,3 @@
-from dataclasses import asdict
-
 from cottoneye.cli.common import Data, Json, Out, Overwrite, print_json, print_table, progress_bar
 from cottoneye.data.formats import LabelFormat
 
@@ -42,7 +40,7 @@ def run(
             data, out=out, val=val, test=test, group=group, seed=seed, to=to, overwrite=overwrite, progress=progress
         )
     if json:
-        print_json(asdict(result))
+        print_json(result)
         return
     rows = [["photos", *result.photos.values()], *([name, *parts.values()] for name, parts in result.boxes.items())]
     print_table(["", *result.photos], rows)

@@ -54,7 +54,7 @@ def run(
             progress=progress,
         )
     if json:
-        common.print_json(result.to_json())
+        common.print_json(result)
         return
     print(f"Learned from {result.card.trained_on}.")
     if result.confusion and result.not_found:

@@ -1,5 +1,4 @@
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -44,13 +43,13 @@ def run(
     from cottoneye.jobs.track import track
 
     if json and port == "-":
-        raise UsageError("--json and --port - cannot share standard output")
+        raise UsageError("json_and_port")
     options: dict[str, Any] = {"out": out, "confidence": confidence, "scale": scale, "overwrite": overwrite}
     with common.progress_bar() as progress:
         result = track(
             source, model, rig=rig, port=port, mm_per_s=mm_per_s, draw=not no_draw, progress=progress, **options
         )
     if json:
-        common.print_json(asdict(result))
+        common.print_json(result)
     else:
         print(*result.summary, sep="\n", file=sys.stderr if port == "-" else sys.stdout)

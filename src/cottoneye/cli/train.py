@@ -101,7 +101,7 @@ def run(
     if not (card := result.card):
         return
     if json:
-        print_json({"model": result.model, "threshold": card.threshold, **card.scores, **card.training})
+        print_json(result)
         return
     if scores := {name: percent(value) for name, value in card.scores.items()}:
         print(f"On val: mAP50 {scores['map50']}, mAP50-95 {scores['map50_95']}")

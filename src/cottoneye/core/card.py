@@ -5,9 +5,10 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, Self, TypedDict
 
 from cottoneye.core.errors import InputError
+from cottoneye.core.stored import damaged, read_versioned
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -17,6 +18,14 @@ METADATA_KEY = "cottoneye"
 
 # Confidences at which the held-out confusion is cut into bands, so that doubtful and sure calls have their own rates.
 BAND_EDGES = (0.6, 0.8)
+
+
+class Appearance(TypedDict):
+    """What the training objects looked like, as `runtime.appearance` describes them."""
+
+    examples: list[list[float]]
+    class_id: list[int]
+    tray_spread: NotRequired[list[float]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +54,11 @@ class Card:
 
     The last row counts boxes on nothing. The last column counts missed objects, all in band 0.
     """
-    appearance: dict[str, Any] | None = None
-    """What the training objects looked like, to tell when other objects are unlike them."""
+    single_photo_grades: list[str] = field(default_factory=list)
+    """Those that were taught from one photo, so that there is no honest score."""
+    design_effect: float = 1.0
+    """What the confusion's counts are divided by, if its mistakes gather in some photos."""
+    appearance: Appearance | None = None
     scores: dict[str, float] = field(default_factory=dict)
     """Held-out scores of this very file, from 0 to 1."""
     training: dict[str, Any] = field(default_factory=dict)
@@ -72,20 +84,15 @@ class Card:
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, str], path: Path) -> Self:
         if METADATA_KEY not in metadata:
-            raise InputError(
-                "this ONNX model was not made by cottoneye: it has no model card. "
-                "Make one from your data with 'cottoneye train' or 'cottoneye teach'",
-                path,
-            )
+            raise InputError("no_card", path)
         try:
             fields = json.loads(metadata[METADATA_KEY])
-            version = int(fields.pop("format_version"))
-            if version <= FORMAT_VERSION:
-                return cls(**fields)
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise InputError(f"the model card is damaged ({error}). Copy the model file again", path) from error
-        raise InputError(
-            f"the model card has format version {version}, newer than this cottoneye reads ({FORMAT_VERSION}). "
-            "Upgrade cottoneye",
-            path,
-        )
+        except ValueError as error:
+            raise damaged("model_card", path, error) from error
+        card = read_versioned(fields, cls, FORMAT_VERSION, "model_card", path)
+        if fields["format_version"] == 1:  # It kept these among the notes on its training.
+            moved = {
+                key: card.training[key] for key in ("single_photo_grades", "design_effect") if key in card.training
+            }
+            return read_versioned(fields | moved, cls, FORMAT_VERSION, "model_card", path)
+        return card

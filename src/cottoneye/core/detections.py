@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cottoneye.core.errors import InputError
 from cottoneye.core.outlines import bounds, in_boxes
+
+if TYPE_CHECKING:
+    from cottoneye.media.images import ImageLike
 
 
 @dataclass(init=False, eq=False)
@@ -36,7 +39,7 @@ class Detections:
         boxes = np.asarray(xyxy, np.float32)
         self.xyxy = boxes if boxes.size else boxes.reshape(0, 4)
         if self.xyxy.ndim != 2 or self.xyxy.shape[1] != 4:
-            raise InputError(f"xyxy must have four numbers per box, but its shape is {boxes.shape}")
+            raise InputError("bad_boxes", shape=boxes.shape)
         count = len(self.xyxy)
         self.confidence = np.ones(count, np.float32) if confidence is None else np.asarray(confidence, np.float32)
         self.class_id = np.zeros(count, np.int64) if class_id is None else np.asarray(class_id, np.int64)
@@ -44,10 +47,10 @@ class Detections:
         for name in ("confidence", "class_id", "tracker_id"):
             column = getattr(self, name)
             if column is not None and column.shape != (count,):
-                raise InputError(f"{name} must have one value for each of {count} boxes, not shape {column.shape}")
+                raise InputError("bad_column", name=name, count=count, shape=column.shape)
         self.outlines = None if outlines is None else np.asarray(outlines, np.float32)
         if self.outlines is not None and (self.outlines.ndim != 3 or self.outlines.shape[::2] != (count, 2)):
-            raise InputError(f"outlines must be {count} × points × 2, but their shape is {self.outlines.shape}")
+            raise InputError("bad_outlines", count=count, shape=self.outlines.shape)
 
     @classmethod
     def outlined(
@@ -70,6 +73,14 @@ class Detections:
         ids = None if self.tracker_id is None else self.tracker_id[index]
         outlines = None if self.outlines is None else self.outlines[index]
         return type(self)(self.xyxy[index], self.confidence[index], self.class_id[index], ids, outlines)
+
+    def draw(self, image: "ImageLike", classes: Sequence[str] | None = None) -> np.ndarray:
+        """A copy of the image with these objects on it, named by `classes`, such as a detector's, or else numbered."""
+        from cottoneye.media.draw import draw_detections
+        from cottoneye.media.images import as_image
+
+        names = classes or [str(number) for number in range(self.class_id.max(initial=0) + 1)]
+        return draw_detections(as_image(image), self, names)
 
     def with_boxes(self, xyxy: ArrayLike) -> Self:
         """The same objects at other places, without their outlines."""

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from cottoneye.core.errors import InputError
+from cottoneye.messages import Message
 
 StrPath = str | os.PathLike[str]
 
@@ -27,10 +28,10 @@ def read_bytes(path: Path, limit_mb: float) -> bytes:
     try:
         size = path.stat().st_size
         if size > limit_mb * 1e6:
-            raise InputError(f"the file is {size / 1e6:,.0f} MB, past the limit of {limit_mb:,g} MB", path)
+            raise InputError("file_too_large", path, size=size / 1000000.0, limit_mb=limit_mb)
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", path) from error
+        raise InputError("unreadable", path, reason=Message(error.strerror or "")) from error
 
 
 def read_text(path: Path, limit_mb: float) -> str:
@@ -40,7 +41,7 @@ def read_text(path: Path, limit_mb: float) -> str:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise InputError("the text is not UTF-8. Save the file again with UTF-8 encoding", path, line) from error
+        raise InputError("not_utf8", path, line) from error
 
 
 def file_hash(path: Path) -> str:
@@ -110,14 +111,14 @@ def refuse_overwrite(paths: Iterable[Path], overwrite: bool) -> None:
     """Stop, before any work is done, if a job would replace one of `paths` unasked."""
     for path in paths:
         if not overwrite and path.exists():
-            raise InputError("an earlier result is here. Choose another --out, or pass --overwrite", path)
+            raise InputError("earlier_result", path)
 
 
 def refuse_own_output(files: Sequence[Path], written: Sequence[Path]) -> None:
     """Stop if one of a job's input `files` lies in a folder that it would write into."""
     for folder in (folder.resolve() for folder in written if folder.exists()):
         if inside := next((file for file in files if file.resolve().is_relative_to(folder)), None):
-            raise InputError("this source lies where the results would be written. Choose another --out", inside)
+            raise InputError("source_in_output", inside)
 
 
 def mark_as_results(folder: Path) -> None:
@@ -167,6 +168,6 @@ def output_folder(out: StrPath | None, job: str, results: Iterable[str], overwri
         return _claim_folder(job)
     folder = Path(out)
     if folder.exists() and not folder.is_dir():
-        raise InputError("--out must name a folder, but this is a file", folder)
+        raise InputError("out_is_a_file", folder)
     refuse_overwrite((folder / name for name in results), overwrite)
     return folder

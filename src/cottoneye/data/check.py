@@ -14,12 +14,13 @@ from cottoneye.core.progress import Progress, silent
 from cottoneye.data.classes import plain_name
 from cottoneye.data.dataset import Dataset, Sample
 from cottoneye.data.duplicates import find_copies, linked_groups
-from cottoneye.data.faults import Fault, Level
+from cottoneye.data.faults import Fault, Severity
 from cottoneye.data.fingerprints import Fingerprint, take_fingerprints
 from cottoneye.data.load import read_dataset
 from cottoneye.data.sheet import contact_sheet
 from cottoneye.data.sources import evident_sources
 from cottoneye.media.images import write_image
+from cottoneye.messages import Message
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +66,7 @@ def check(data: StrPath, *, out: StrPath | None = None, overwrite: bool = False,
     folder = output_folder(out, "check", [_SHEET], overwrite)
     dataset, faults = read_dataset(data)
     prints, errors = take_fingerprints(dataset.samples, progress)
-    faults += [Fault("unreadable_photo", error.problem, Path(error.path or "")) for error in errors]
+    faults += [Fault("unreadable_photo", error.reason, Path(error.path or "")) for error in errors]
     duplicates = []
     for copies in _copies(prints, progress):
         samples = [each.sample for each in copies]
@@ -81,10 +82,10 @@ def check(data: StrPath, *, out: StrPath | None = None, overwrite: bool = False,
             write_image(folder / _SHEET, picture)
             sheet = folder / _SHEET
         except OSError as error:
-            log.warning("The contact sheet cannot be saved in %s: %s. Choose another --out.", folder, error.strerror)
+            log.warning(Message("sheet_not_saved", folder=folder, reason=Message(error.strerror or "")))
     findings: tuple[list[Finding], list[Finding]] = [], []
     for fault in faults:
-        findings[fault.level == Level.NOTE].append(
+        findings[fault.severity == Severity.NOTE].append(
             Finding(Path(fault.path or ""), fault.line, fault.cause, fault.problem)
         )
     return Audit(dataset.format, *dataset.counts(), _sizes_px(dataset), duplicates, *findings, sheet)
@@ -105,36 +106,43 @@ def _overlaps(copies: list[Sample]) -> Iterator[Fault]:
     original = next(iter(_by_split(copies).values()), copies[0])
     for copy in copies:
         if copy.split and copy.split != original.split:
-            problem = f"this {copy.split} photo duplicates {original.path} in {original.split}, so the split leaks"
-            yield Fault(f"{original.split}_{copy.split}_overlap", problem, copy.path, None, Level.FAULT)
+            yield Fault(
+                f"{original.split}_{copy.split}_overlap",
+                "leaking_photo",
+                copy.path,
+                None,
+                Severity.FAULT,
+                split=copy.split,
+                file=original.path,
+                other=original.split,
+            )
         elif copy is not original:
-            yield Fault("duplicate_photo", f"the photo duplicates {original.path}", copy.path, None, Level.NOTE)
+            yield Fault("duplicate_photo", "duplicate_photo", copy.path, None, Severity.NOTE, file=original.path)
 
 
 def _advice(dataset: Dataset) -> Iterator[Fault]:
-    def note(cause: str, problem: str, path: Path = dataset.root) -> Fault:
-        return Fault(cause, problem, path, None, Level.NOTE)
+    def note(cause: str, path: Path = dataset.root, **values: object) -> Fault:
+        return Fault(cause, cause, path, None, Severity.NOTE, **values)
 
     counts = dataset.counts()[1] if dataset.samples else {}
     most = max((sum(parts.values()) for parts in counts.values()), default=0)
     spellings: dict[str, str] = {}
     for name, parts in counts.items():
         if (other := spellings.setdefault(plain_name(name), name)) != name:
-            yield note("similar_classes", f"{other!r} and {name!r} count as two classes. Is one a slip?")
+            yield note("similar_classes", other=other, name=name)
         if not (total := sum(parts.values())):
-            yield note("unused_class", f"the class {name!r} has no boxes")
+            yield note("unused_class", name=name)
         elif lacking := [part for part in ("train", "val") if parts.get(part) == 0]:
-            yield note("class_not_in_part", f"the class {name!r} has no boxes in {' or '.join(lacking)}")
+            yield note("class_not_in_part", name=name, parts=" or ".join(lacking))
         elif total * _RARE_RATIO < most:
-            yield note("rare_class", f"the class {name!r} has {total:,} boxes, and the largest has {most:,}")
+            yield note("rare_class", name=name, total=total, most=most)
     for sample in dataset.samples:
         if tiny := int((boxes.sizes(sample.labels.xyxy) < _TINY_PX).sum()):
-            yield note("tiny_box", f"boxes under {_TINY_PX} px, perhaps from a stray click: {tiny}", sample.path)
+            yield note("tiny_box", sample.path, px=_TINY_PX, count=tiny)
     for group in evident_sources(dataset.samples):
         if len(firsts := _by_split([dataset.samples[at] for at in group])) > 1:
             first, second, *_ = firsts.values()
-            problem = f"by its name this {second.split} photo shares a source with {first.path} in {first.split}"
-            yield note("shared_source", f"{problem}. If so, run 'cottoneye split'", second.path)
+            yield note("shared_source", second.path, split=second.split, file=first.path, other=first.split)
 
 
 def _sizes_px(dataset: Dataset) -> dict[str, list[float]]:

@@ -12,6 +12,7 @@ from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
 from cottoneye.data.dataset import Dataset
 from cottoneye.data.formats.folder import fold
+from cottoneye.messages import Message
 
 log = logging.getLogger(__name__)
 
@@ -32,11 +33,10 @@ def renumbered(dataset: Dataset, model_classes: Sequence[str]) -> Dataset:
         numbers[index] = classes.index(name) if name in classes else by_plain.get(plain_name(name), -1)
     if dataset.classes and (numbers < 0).all():
         ours, theirs = (", ".join(names) for names in (dataset.classes, model_classes))
-        problem = f"the set's classes ({ours}) share no name with the model's ({theirs}). Rename the set's to match"
-        raise InputError(problem, dataset.root)
+        raise InputError("no_shared_class", dataset.root, ours=ours, theirs=theirs)
     for index in sorted(used):
         if numbers[index] < 0:
-            log.warning("The model has no class %r, so it cannot find those objects.", dataset.classes[index])
+            log.warning(Message("class_not_in_model", name=dataset.classes[index]))
             numbers[index] = len(classes)
             classes.append(dataset.classes[index])
 

@@ -12,6 +12,7 @@ from cottoneye.core.progress import Progress, silent
 from cottoneye.data.dataset import Dataset, Sample
 from cottoneye.data.formats import LabelFormat, coco, labelme, voc, yolo
 from cottoneye.data.load import load_dataset
+from cottoneye.messages import Message
 
 log = logging.getLogger(__name__)
 
@@ -49,23 +50,23 @@ def folder_for_copy(dataset: Dataset, out: StrPath | None, job: str, overwrite: 
     place, root = folder.resolve(), dataset.root.resolve()
     between = (step for step in (place, *place.parents) if root in step.parents)
     if place.is_relative_to(root) and not any(map(holds_results, between)):
-        raise InputError("--out is inside the set, which would then hold every photo twice. Choose another", folder)
+        raise InputError("out_inside_set", folder)
     return folder
 
 
 def write_dataset(dataset: Dataset, folder: Path, format: LabelFormat, progress: Progress = silent) -> None:
     """Write the labels and a copy of each photo. A set that was written to `folder` before is replaced."""
     if format not in _WRITERS:
-        raise InputError(f"the label format must be one of {', '.join(_WRITERS)}, not {format!r}")
+        raise InputError("unknown_label_format", writers=", ".join(_WRITERS), format=format)
     earlier = [folder / name for name in _ENTRIES if (folder / name).exists()]
     if earlier and not (folder / _MARK).exists():
-        raise InputError("this was not written by cottoneye, so it is not replaced. Choose another --out", earlier[0])
+        raise InputError("not_our_set", earlier[0])
     if earlier and any(each.path.resolve().is_relative_to(folder.resolve()) for each in dataset.samples):
-        raise InputError("the photos being read are in this folder. Choose another --out", folder)
+        raise InputError("out_holds_photos", folder)
     if format != "coco" and (crowds := sum(len(each.crowds) for each in dataset.samples)):
-        log.warning("Only COCO has crowd regions, so %d are left out. Their objects now count as background.", crowds)
+        log.warning(Message("crowds_left_out", crowds=crowds))
     if 0 < len(loose := dataset.part(None)) < len(dataset.samples):
-        log.warning("%d photos belong to no part, so they go to images/unlisted and are not trained on.", len(loose))
+        log.warning(Message("unlisted_photos", count=len(loose)))
 
     # Not from tempfile: on Windows, what is made in its folders stays closed to other users after the move.
     draft = folder / f".{secrets.token_hex(6)}"

@@ -20,8 +20,8 @@ from cottoneye.data.fingerprints import (
     WAVES,
     Fingerprint,
     grey_square,
-    turned,
-    turned_spectra,
+    oriented,
+    oriented_spectra,
     worker_count,
 )
 
@@ -62,7 +62,7 @@ def find_copies(prints: Sequence[Fingerprint], progress: Progress = silent, firs
     features = np.stack([_unoriented(each.spectrum) for each in prints])
 
     def confirm(copy: int, candidates: np.ndarray, crowded: bool) -> Pair | None:
-        views = np.stack([turned_spectra(prints[copy].spectrum, orientation) for orientation in ORIENTATIONS])
+        views = np.stack([oriented_spectra(prints[copy].spectrum, orientation) for orientation in ORIENTATIONS])
         scores = np.einsum("oij,cij->co", views, np.stack([prints[each].spectrum for each in candidates]))
         for best in np.argsort(-scores.max(1))[: 1 if crowded else 2]:
             original = int(candidates[best])
@@ -126,11 +126,11 @@ def _is_copy(original: Fingerprint, copy: Fingerprint, orientation: int, limit: 
     ours, theirs = (set(each.sample.labels.class_id.tolist()) for each in (original, copy))
     if ours and theirs and ours.isdisjoint(theirs):  # A darker seed in the same place can pass for a change of light.
         return False
-    if not _fits(original.thumbnail, turned(copy.thumbnail, orientation), limit):
+    if not _fits(original.thumbnail, oriented(copy.thumbnail, orientation), limit):
         return False
     side_px = min(_detail_px(original.sample), _detail_px(copy.sample))
     closer = [grey_square(each.sample.path, side_px) for each in (original, copy)]
-    return _fits(closer[0], turned(closer[1], orientation), limit)
+    return _fits(closer[0], oriented(closer[1], orientation), limit)
 
 
 def _detail_px(sample: Sample) -> int:

@@ -62,12 +62,12 @@ def grey_square(path: Path, side_px: int) -> np.ndarray:
     return cv2.resize(grey, (side_px, side_px), interpolation=cv2.INTER_AREA)
 
 
-def turned(image: np.ndarray, orientation: int) -> np.ndarray:
+def oriented(image: np.ndarray, orientation: int) -> np.ndarray:
     image = image[:: -1 if orientation & 2 else 1, :: -1 if orientation & 1 else 1]
     return image.T if orientation & 4 else image
 
 
-def turned_spectra(spectra: np.ndarray, orientation: int) -> np.ndarray:
+def oriented_spectra(spectra: np.ndarray, orientation: int) -> np.ndarray:
     """The spectra that the turned photos would have. Mirroring flips the sign of every odd wave."""
     spectra = spectra * (_MIRROR if orientation & 1 else 1) * (_MIRROR[:, None] if orientation & 2 else 1)
     return spectra.swapaxes(-1, -2) if orientation & 4 else spectra
@@ -77,7 +77,7 @@ def _take(sample: Sample) -> Fingerprint | InputError:
     try:
         thumbnail = grey_square(sample.path, THUMBNAIL_PX)
     except InputError as error:
-        return InputError(error.problem, error.path)  # Without the traceback, which holds the pixels.
+        return InputError(error.reason, error.path)  # Without the traceback, which holds the pixels.
     digest = bytes.fromhex(file_hash(sample.path))
     spectrum = cv2.dct(thumbnail.astype(np.float32))[:WAVES, :WAVES] * _WEIGHTS
     return Fingerprint(sample, digest, thumbnail, spectrum / max(float(np.linalg.norm(spectrum)), 1.0))

@@ -9,11 +9,12 @@ from pathlib import Path
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath
 from cottoneye.data.dataset import Dataset, SourceFormat
-from cottoneye.data.faults import Fault, Level
+from cottoneye.data.faults import Fault, Severity
 from cottoneye.data.formats import coco, cvat, labelme, voc, yolo
 from cottoneye.data.formats.documents import XmlFile, read_json
 from cottoneye.data.formats.folder import Folder
 from cottoneye.data.formats.reading import Reading
+from cottoneye.messages import Message
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,6 @@ _SIGNS: dict[str, dict[SourceFormat, bytes]] = {
     },
 }
 _SIGNS[".yml"] = _SIGNS[".yaml"]
-_KNOWN = "YOLO, Pascal VOC, COCO, LabelMe, X-AnyLabeling and CVAT XML are read"
 
 
 def load_dataset(path: StrPath) -> Dataset:
@@ -37,16 +37,21 @@ def load_dataset(path: StrPath) -> Dataset:
     Raises `InputError` if the labels cannot be read without guessing. Logs what it leaves out.
     """
     dataset, faults = read_dataset(path)
-    if fatal := [fault for fault in faults if fault.level == Level.FATAL]:
+    if fatal := [fault for fault in faults if fault.severity == Severity.FATAL]:
         first = fatal[0]
-        more = f". 'cottoneye check' lists {len(fatal) - 1:,} more" if fatal[1:] else ""
-        raise InputError(first.problem + more, first.path, first.line)
+        several = Message("first_of_faults", first=first.reason, more=len(fatal) - 1)
+        raise InputError(several if fatal[1:] else first.reason, first.path, first.line)
     by_cause = defaultdict(list)
     for fault in faults:
         by_cause[fault.cause].append(fault)
     for cause, (first, *rest) in by_cause.items():
-        if first.level == Level.FAULT or cause in ("no_label_file", "unlabelled_photo", "not_a_box", "unused_file"):
-            log.warning("%s%s", first, f" (and {len(rest):,} more like it: see 'cottoneye check')" if rest else "")
+        if first.severity == Severity.FAULT or cause in (
+            "no_label_file",
+            "unlabelled_photo",
+            "not_a_box",
+            "unused_file",
+        ):
+            log.warning(Message("more_like_it", first=first, more=len(rest)) if rest else first.message)
     return dataset
 
 
@@ -54,7 +59,7 @@ def read_dataset(path: StrPath) -> tuple[Dataset, list[Fault]]:
     """What can be read of a set, and every fault met on the way."""
     path = Path(os.path.abspath(path))  # noqa: PTH100 (resolving links would part photos from their labels)
     if not path.exists():
-        raise InputError("there is no such file or folder", path)
+        raise InputError("not_found", path)
     folder, format, files = _recognise_folder(path) if path.is_dir() else _recognise_file(path)
     is_config = format == "yolo" and files
     if not is_config and not folder.photos and len(folder.root.parts) > 2:
@@ -62,7 +67,7 @@ def read_dataset(path: StrPath) -> tuple[Dataset, list[Fault]]:
     reading = Reading(folder, format)
     with reading.noting():
         _READERS[format](reading, files)
-    if format != "yolo" and not any(fault.level == Level.FATAL for fault in reading.faults):
+    if format != "yolo" and not any(fault.severity == Severity.FATAL for fault in reading.faults):
         reading.note_unlabelled(folder.photos)
     return reading.finish(), reading.faults
 
@@ -74,8 +79,7 @@ def _recognise_file(path: Path) -> tuple[Folder, SourceFormat, list[Path]]:
     if suffix in (".txt", ".names", ".labels"):
         return folder, "yolo", []
     if suffix not in _SIGNS:
-        advice = "Unpack it first" if suffix in (".zip", ".gz", ".tar", ".rar", ".7z") else _KNOWN
-        raise InputError(f"this is not a labelled set's folder or entry file. {advice}", path)
+        raise InputError("packed_set" if suffix in (".zip", ".gz", ".tar", ".rar", ".7z") else "not_a_set", path)
     format = _format_of(path) or ("coco" if suffix == ".json" else "voc")
     return folder, format, [path] if format in ("coco", "cvat") else _label_files(folder, suffix).get(format, [path])
 
@@ -89,7 +93,7 @@ def _recognise_folder(root: Path) -> tuple[Folder, SourceFormat, list[Path]]:
         depth = min(len(path.parts) for path in configs)
         first, *others = (path for path in configs if len(path.parts) == depth)
         if others:
-            raise Fault("ambiguous_set", f"both {first} and {others[0]} describe a set. Name the one to use", root)
+            raise Fault("ambiguous_set", "two_sets", root, first=first, others=others[0])
         return Folder(first.parent), "yolo", [first]
     found = _label_files(folder, ".xml") | _label_files(folder, ".json")
     examples = {format: files[0] for format, files in found.items()}
@@ -98,11 +102,11 @@ def _recognise_folder(root: Path) -> tuple[Folder, SourceFormat, list[Path]]:
         found["yolo"], examples["yolo"] = [], text
     if len(found) > 1:
         listed = " and ".join(f"{format} ({path.relative_to(root)})" for format, path in examples.items())
-        raise Fault("ambiguous_set", f"there are labels in {listed}. Name a label file of the format to use", root)
+        raise Fault("ambiguous_set", "two_formats", root, listed=listed)
     if not found:
         for path in folder.files(".json", ".xml")[:1]:  # It may be too damaged to recognise, and then this says how.
             (read_json if path.suffix.lower() == ".json" else XmlFile)(path)
-        raise InputError(f"no labels were found in this folder. {_KNOWN}", root)
+        raise InputError("no_labels", root)
     return folder, *found.popitem()
 
 
@@ -128,5 +132,5 @@ def _format_of(path: Path) -> SourceFormat | None:
             # Without its zero bytes a UTF-16 file is recognised too, so that its reader can say what is wrong.
             start = file.read(16384).replace(b"\0", b"")
     except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", path) from error
+        raise InputError("unreadable", path, reason=Message(error.strerror or "")) from error
     return next((format for format, sign in _SIGNS[path.suffix.lower()].items() if re.search(sign, start)), None)

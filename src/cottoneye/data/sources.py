@@ -18,11 +18,11 @@ def sources_by_pattern(samples: Sequence[Sample], root: Path, pattern: str) -> l
     try:
         expression = re.compile(pattern)
     except re.error as error:
-        raise UsageError(f"--group must be a regular expression, such as '^[^_]+', but: {error}") from error
+        raise UsageError("bad_group", reason=error) from error
     matches = (expression.search(each.path.name) or expression.search(_inside(each.path, root)) for each in samples)
     sources = _positions(match and match[min(expression.groups, 1)] for match in matches)
     if not sources:
-        raise InputError(f"--group '{pattern}' matches none of the photos, such as {_inside(samples[0].path, root)}")
+        raise InputError("group_matches_nothing", pattern=pattern, file=_inside(samples[0].path, root))
     return sources
 
 

@@ -19,6 +19,7 @@ from cottoneye.data.formats import LabelFormat
 from cottoneye.data.load import load_dataset
 from cottoneye.data.sources import evident_sources, sources_by_pattern
 from cottoneye.data.trained_on import pack
+from cottoneye.messages import Message
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ def split(
     """
     shares: dict[Split, float] = {"train": 1 - val - (test or 0), "val": val, "test": test or 0}
     if not (min(shares.values()) >= 0 and shares["train"] > 1e-9):
-        raise UsageError("--val and --test are shares, such as 0.2, and must add up to less than 1")
+        raise UsageError("bad_shares")
     dataset = data if isinstance(data, Dataset) else load_dataset(data)
     folder = folder_for_copy(dataset, out, "split", overwrite)
     prints = _readable(dataset.samples, progress)
@@ -72,13 +73,12 @@ def split(
     free = [members for members in groups if test is not None or all(samples[at].split != "test" for at in members)]
     parts = _assign(free, samples, shares, seed)
     if moved := sum(each.split != "test" for at, each in enumerate(samples) if at not in parts):
-        log.warning("Photos that join the test part, as they share a source with it: %d.", moved)
+        log.warning(Message("joins_test", moved=moved))
     new = [replace(each, split=parts.get(at, "test")) for at, each in enumerate(samples)]
     result = replace(dataset, samples=new)
     for part, share in shares.items():
         if share and not result.part(part):
-            problem = f"there are too few independent photos for a {part} part: {len(free)}, counting each group once"
-            raise InputError(problem, dataset.root)
+            raise InputError("too_few_groups", dataset.root, part=part, count=len(free))
     _name_unscored(result.part("train"), result.part("val"), dataset.classes)
     write_dataset(result, folder, to or ("coco" if dataset.format == "cvat" else dataset.format), progress)
     return Splitting(folder, len(groups), *result.counts())
@@ -88,11 +88,11 @@ def training_parts(dataset: Dataset, progress: Progress = silent) -> Parts:
     """What to train on and what to score on. A set without a val part is split, and a test part is never used."""
     train, val = dataset.part("train") or dataset.part(None), dataset.part("val")
     if dataset.part("train") and (loose := dataset.part(None)):
-        log.warning("Photos left out, as they belong to no part: %d, such as %s.", len(loose), loose[0].path)
+        log.warning(Message("photos_in_no_part", count=len(loose), file=loose[0].path))
     if not train:
         train, val = val, []
     if not train:
-        raise InputError("the set has only a test part, which is never trained on", dataset.root)
+        raise InputError("only_test_part", dataset.root)
     kept, scored, tested = (_readable(part, progress) for part in (train, val, dataset.part("test")))
     clean, leaks = _without_copies(kept, scored + tested, progress)
     if any(len(each.sample.labels) for each in clean):
@@ -100,8 +100,7 @@ def training_parts(dataset: Dataset, progress: Progress = silent) -> Parts:
     else:  # There would be nothing left to learn from, so val gives way.
         (scored, leaks), loser = _without_copies(scored, kept, progress), "scoring"
     if leaks:
-        message = "The split leaks. Copies left out of %s: %d, such as %s (a copy of %s)."
-        log.warning(message, loser, len(leaks), *leaks[0])
+        log.warning(Message("split_leaks", loser=loser, count=len(leaks), copy=leaks[0][0], original=leaks[0][1]))
     val = [each.sample for each in scored]
     if not val:
         samples = [each.sample for each in kept]
@@ -109,7 +108,7 @@ def training_parts(dataset: Dataset, progress: Progress = silent) -> Parts:
         parts = _assign(groups, samples, {"train": 1 - VAL_SHARE, "val": VAL_SHARE}, seed=0)
         val = [replace(each, split="val") for at, each in enumerate(samples) if parts[at] == "val"]
         kept = [each for at, each in enumerate(kept) if parts[at] == "train"]
-        log.info("The set has no val part, so %d of its %d photos are held out.", len(val), len(samples))
+        log.info(Message("val_held_out", count=len(val), photos=len(samples)))
     train = [each.sample for each in kept]
     _name_unscored(train, val, dataset.classes)
     return Parts(train, val, pack(kept))
@@ -120,7 +119,7 @@ def _readable(samples: Sequence[Sample], progress: Progress) -> list[Fingerprint
     if errors and not prints:
         raise errors[0]
     for error in errors:
-        log.warning("Left out %s", error)
+        log.warning(Message("left_out", reason=error))
     return prints
 
 
@@ -139,9 +138,9 @@ def _groups(prints: list[Fingerprint], root: Path, pattern: str | None, progress
     named = evident_sources(samples) if pattern is None else sources_by_pattern(samples, root, pattern)
     if named and pattern is None:
         first, second = (samples[at].path.name for at in named[0][:2])
-        log.info("Photos whose names share a source stay together, such as %s and %s.", first, second)
+        log.info(Message("sources_kept_together", first=first, second=second))
     if pairs := find_copies(prints, progress):
-        log.info("Photos that stay with another of which they are a copy: %d.", len({pair.copy for pair in pairs}))
+        log.info(Message("copies_kept_together", count=len({pair.copy for pair in pairs})))
     return linked_groups(len(prints), [*named, *(pair[:2] for pair in pairs)])
 
 
@@ -181,4 +180,6 @@ def _name_unscored(train: list[Sample], val: list[Sample], classes: list[str]) -
     learned, scored = ({i for each in part for i in each.labels.class_id.tolist()} for part in (train, val))
     for missing, where in ((learned - scored, "val, so they get no score"), (scored - learned, "train")):
         if missing and val:
-            log.warning("Classes with no object in %s: %s.", where, ", ".join(classes[i] for i in sorted(missing)))
+            log.warning(
+                Message("classes_unscored", where=where, classes=", ".join(classes[i] for i in sorted(missing)))
+            )

@@ -12,7 +12,7 @@ import numpy as np
 from cottoneye.core.errors import InputError
 from cottoneye.core.progress import Progress, silent
 from cottoneye.data.dataset import Sample
-from cottoneye.data.fingerprints import ORIENTATIONS, WAVES, Fingerprint, take_fingerprints, turned_spectra
+from cottoneye.data.fingerprints import ORIENTATIONS, WAVES, Fingerprint, oriented_spectra, take_fingerprints
 
 _ROOM_BYTES = 225_000
 _DIGEST_BYTES = 6
@@ -57,7 +57,7 @@ def recognised(fingerprints: str, prints: Sequence[Fingerprint]) -> list[bool]:
 def _look_the_same(prints: Sequence[Fingerprint], signs: np.ndarray) -> np.ndarray:
     spectra = np.stack([each.spectrum for each in prints])
     spectra /= np.abs(spectra).sum((1, 2), keepdims=True) + 1e-9
-    views = (turned_spectra(spectra, orientation).reshape(len(prints), -1) for orientation in ORIENTATIONS)
+    views = (oriented_spectra(spectra, orientation).reshape(len(prints), -1) for orientation in ORIENTATIONS)
     agreement = np.max([view @ signs.T for view in views], axis=0)
     # A photo that resembles many training photos shows the rig that they share, and is no copy.
     few_rivals = (agreement > _RIVAL_AGREEMENT).sum(1) <= np.clip(len(signs) // 20, 1, 30)
@@ -77,5 +77,5 @@ def _decode(text: str) -> tuple[list[bytes], list[bytes]]:
             for field, size in zip((text or ".").split("."), (_DIGEST_BYTES, _SIGN_BYTES), strict=True)
         )
     except ValueError as error:
-        raise InputError("the model card's record of its training photos is damaged. Copy the model again") from error
+        raise InputError("fingerprints_damaged") from error
     return digests, signs

@@ -9,8 +9,8 @@ from cottoneye.core.files import StrPath, output_folder, write_csv
 from cottoneye.core.progress import Progress, silent
 from cottoneye.jobs.grade import RESULTS, Graded, grade
 from cottoneye.media.images import write_image
+from cottoneye.messages import Language
 from cottoneye.models import COTTON_MODEL
-from cottoneye.seeds.wording import Language
 from cottoneye.simulate.cotton import GRADES, draw_cotton_tray
 
 TRAYS, SEEDS_PER_TRAY = 4, 100

@@ -27,12 +27,14 @@ from cottoneye.core.files import (
     write_json,
 )
 from cottoneye.core.progress import Progress, silent
+from cottoneye.core.stored import as_json
 from cottoneye.data.dataset import Dataset, Sample
 from cottoneye.media.draw import draw_detections
 from cottoneye.media.folders import list_files
 from cottoneye.media.images import IMAGE_SUFFIXES, list_images, write_image
 from cottoneye.media.recording import VideoWriter
 from cottoneye.media.video import VIDEO_SUFFIXES, is_live, is_video, read_video
+from cottoneye.messages import Message
 from cottoneye.runtime.detector import Detector, as_detector
 from cottoneye.runtime.photos import each_photo
 
@@ -72,7 +74,7 @@ class Detected:
                 }
                 for name, frames in self.videos.items()
             ],
-            "errors": [{"path": str(error.path), "problem": error.problem} for error in self.errors],
+            "errors": as_json(self.errors),
         }
 
     def rows(self) -> Iterator[list[Any]]:
@@ -115,11 +117,11 @@ def detect(
     result = Detected(folder, detector.classes)
     photos, videos = sort_sources([sources] if isinstance(sources, str | PathLike) else sources, result.errors)
     if not photos and not videos:
-        raise result.errors[0] if result.errors else InputError("no photos or videos were named")
+        raise result.errors[0] if result.errors else InputError("no_sources")
     files = [*photos, *(Path(video) for video in videos if not is_live(video))]
     refuse_own_output(files, [folder / _DRAWN, *([folder / _LABELS] if labels else [])])
     for error in result.errors:
-        log.error("skipped %s", error)
+        log.error(Message("skipped", reason=error))
 
     clear_pictures(folder / _DRAWN)
     if drawn := folder / _DRAWN if draw else None:
@@ -187,10 +189,10 @@ def _detect_photos(
     watch: Watch | None,
 ) -> None:
     stems = unique_stems(paths)
-    turn = threading.Lock() if watch else nullcontext()  # A time that is shown must not hold the wait for other photos.
+    lock = threading.Lock() if watch else nullcontext()  # A time that is shown must not hold the wait for other photos.
 
     def detect_one(number: int, image: np.ndarray) -> tuple[Sample, np.ndarray | None, float]:
-        with turn:
+        with lock:
             start_s = time.perf_counter()
             found = detector(image)
             took_s = time.perf_counter() - start_s
@@ -221,7 +223,7 @@ def _detect_video(detector: Detector, source: str, drawn: Path | None, result: D
                 progress(Path(video.name).name, number, video.frame_count)
     except InputError as error:
         result.errors.append(error)
-        log.error("%s", error)
+        log.error(error.message)
     except KeyboardInterrupt:  # How a live source is ended.
         if not is_live(source):
             raise

@@ -1,5 +1,6 @@
 """`evaluate`: score a model on labelled photos that it has not learned from."""
 
+import copy
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,11 +15,12 @@ from cottoneye.data.classes import renumbered
 from cottoneye.data.dataset import Dataset, Sample, Split
 from cottoneye.data.load import load_dataset
 from cottoneye.data.trained_on import trained_on
+from cottoneye.messages import Message
 from cottoneye.metrics.coco import SCORING_CONFIDENCE
 from cottoneye.metrics.mistakes import worst_mistakes, write_sheet
 from cottoneye.metrics.plots import plot_confusion, plot_precision_recall
 from cottoneye.metrics.scores import Scores, score
-from cottoneye.runtime.detector import Detector
+from cottoneye.runtime.detector import Detector, as_detector
 from cottoneye.runtime.photos import each_photo
 
 log = logging.getLogger(__name__)
@@ -54,7 +56,7 @@ def predict(detector: Detector, samples: Sequence[Sample], progress: Progress = 
 
 def evaluate(
     data: StrPath | Dataset,
-    model: StrPath,
+    model: StrPath | Detector,
     *,
     split: Split | None = None,
     confidence: float | None = None,
@@ -68,23 +70,21 @@ def evaluate(
     `confidence` replaces the card's threshold for precision, recall and the confusion. mAP does not depend on it.
     """
     folder = output_folder(out, "eval", _RESULTS, overwrite)
-    detector = Detector(model, confidence, scale)
+    detector = copy.copy(as_detector(model, confidence, scale))
     threshold, detector.confidence = detector.confidence, min(detector.confidence, SCORING_CONFIDENCE)
     dataset = renumbered(data if isinstance(data, Dataset) else load_dataset(data), detector.classes)
     samples = dataset.part(split) if split else dataset.part("val") or dataset.samples
     if not samples:
-        raise InputError(f"the set has no {split} photos", dataset.root)
+        raise InputError("no_such_part", dataset.root, split=split)
 
     learned = trained_on(detector.card.fingerprints, samples, progress=progress)
     fresh = [sample for sample, known in zip(samples, learned, strict=True) if not known]
     if not fresh:
-        raise InputError(
-            "the model was trained on every one of these photos, so no score would be honest", dataset.root
-        )
+        raise InputError("all_trained_on", dataset.root)
     if left_out := len(samples) - len(fresh):
-        log.warning("Left out %d of %d photos, which the model was trained on", left_out, len(samples))
+        log.warning(Message("trained_on_left_out", left_out=left_out, count=len(samples)))
     if not any(len(sample.labels) for sample in fresh):
-        raise InputError("these photos have no boxes to score against", dataset.root)
+        raise InputError("nothing_to_score", dataset.root)
 
     found = predict(detector, fresh, progress)
     result = Evaluation(folder, len(fresh), left_out, score(fresh, found, dataset.classes, threshold))

@@ -3,30 +3,30 @@
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cottoneye import __version__
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath, atomic, file_hash, output_folder
 from cottoneye.core.progress import Progress, silent
+from cottoneye.data.copies import Copies, survey
 from cottoneye.data.trained_on import recognised
 from cottoneye.media.images import list_images
+from cottoneye.messages import LANGUAGES, Language
 from cottoneye.runtime import appearance
 from cottoneye.runtime.detector import Detector, as_detector
 from cottoneye.runtime.finder.finder import Finder, as_finder
 from cottoneye.runtime.finder.kinds import SEED
 from cottoneye.runtime.finder.region import Region
 from cottoneye.runtime.photos import each_photo
-from cottoneye.seeds.copies import survey
 from cottoneye.seeds.fit import unlike
 from cottoneye.seeds.record import Lot, ModelFacts, Photo, check_limit, grade_number
 from cottoneye.seeds.report import write_report, write_table
 from cottoneye.seeds.rows import rows_of
 from cottoneye.seeds.verdict import Assessment, Verdict, assess
-from cottoneye.seeds.wording import LANGUAGES, Language
 
 RESULTS = RECORD, TABLE, REPORT = "lot.json", "seeds.csv", "report.html"
 MAX_SEEDS = 200_000
@@ -66,7 +66,7 @@ class Graded:
             "damaged_seen": result.seen_share,
             "damaged": result.damaged and asdict(result.damaged) | {"estimated": result.estimated},
             **{
-                kind: [{"code": note.key, "text": note.text(language)} for note in getattr(result, kind)]
+                kind: [{"code": note.code, "text": note.text(language)} for note in getattr(result, kind)]
                 for kind in ("reasons", "remedies", "warnings")
             },
             "photos": [
@@ -133,45 +133,35 @@ def grade_photos(
     # Sources are listed one by one, so that a photo which two of them name is flagged like any other copy.
     sources = [photos] if isinstance(photos, str | os.PathLike) else list(photos)
     if not (paths := [path for source in sources for path in list_images(source)]):
-        raise InputError("no photos were named")
+        raise InputError("no_photos")
     detector = as_detector(model)
     card = detector.card
     sound = _sound_grade(detector, sound)
     used = _finder(detector, finder, region)
-    prints, originals = survey(paths, progress)
+    prints, look_alikes = survey(paths, progress)
+    copies = Copies(prints, look_alikes)
 
     parts, descriptions, total = [], [], 0
-    called: dict[int, set[int]] = {}
-    first_with: dict[bytes, int] = {}
-    unique = [n for n, each in enumerate(prints) if first_with.setdefault(each.digest, n) == n]
 
     def look(_: int, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows = rows_of(image, detector, used, card.classes.index(sound))
         return rows, appearance.describe(image, rows["xyxy"][rows["kind"] == SEED])
 
-    for at, (rows, described) in each_photo([paths[number] for number in unique], look, "Grading", progress):
-        number = unique[at]
-        called[number] = set(rows["called"][rows["kind"] == SEED].tolist())
-        if number in originals:
-            # On a fixed rig, a discoloured seed can pass for an earlier one in other light. Its grade tells them apart.
-            if not (called[number] and called[number].isdisjoint(called[originals[number]])):
-                continue
-            del originals[number]
+    for at, (rows, described) in each_photo([paths[number] for number in copies.files], look, "Grading", progress):
+        rows["photo"] = number = copies.files[at]
+        if not copies.counts(number, set(rows["called"][rows["kind"] == SEED].tolist())):
+            continue
         if (total := total + len(rows)) > MAX_SEEDS:
-            raise InputError(f"the photos hold more seeds than the limit of {MAX_SEEDS:,} for one lot")
-        rows["photo"] = number
+            raise InputError("lot_too_large", max_seeds=MAX_SEEDS)
         parts.append(rows)
         descriptions.append(described)
-    for number, each in enumerate(prints):
-        if (first := first_with[each.digest]) != number:
-            originals[number] = originals.get(first, first)
     seeds = np.concatenate(parts)
     whole = seeds["kind"] == SEED
     seeds["unlike"][whole] = unlike(card, card.classes.index(sound), seeds[whole], np.concatenate(descriptions))
 
     taught_from = recognised(card.fingerprints, prints)
     entries = [
-        Photo(path, each.digest.hex(), each.sample.width, each.sample.height, originals.get(number), taught)
+        Photo(path, each.digest.hex(), each.sample.width, each.sample.height, copies.original_of(number), taught)
         for number, (path, each, taught) in enumerate(zip(paths, prints, taught_from, strict=True))
     ]
     facts = ModelFacts(
@@ -183,12 +173,12 @@ def grade_photos(
         band_edges=card.band_edges,
         # The card's mistakes were counted at its own threshold, and do not hold at another.
         confusion=card.confusion if detector.confidence == card.threshold else None,
-        single_photo_grades=card.training.get("single_photo_grades", []),
-        design_effect=card.training.get("design_effect", 1.0),
+        single_photo_grades=card.single_photo_grades,
+        design_effect=card.design_effect,
         finder_sha256=used.sha256 if used else None,
         other_finder=used is not None and used.sha256 != card.finder_sha256,
         region=used.region if used else None,
-        cottoneye=version("cottoneye"),
+        cottoneye=__version__,
     )
     return Lot(name or _default_name(sources, paths), card.classes, sound, limit_percent, facts, entries, seeds)
 
@@ -233,7 +223,7 @@ def rebuild(
 
 def _check_language(language: str) -> None:
     if language not in LANGUAGES:
-        raise InputError(f"there is no report in {language!r}. Choose from: {', '.join(LANGUAGES)}")
+        raise InputError("unknown_language", language=language, languages=", ".join(LANGUAGES))
 
 
 def _default_name(sources: list[StrPath], paths: list[Path]) -> str:
@@ -245,19 +235,16 @@ def _default_name(sources: list[StrPath], paths: list[Path]) -> str:
 
 def _sound_grade(detector: Detector, sound: str | None) -> str:
     if len(detector.classes) < 2:
-        raise InputError("this model has a single class, so it cannot grade. Use 'cottoneye count'", detector.path)
+        raise InputError("single_class", detector.path)
     if (sound := sound or detector.card.sound) is None:
-        raise InputError(
-            f"the model does not say which grade is undamaged. Pass --sound with one of: {', '.join(detector.classes)}",
-            detector.path,
-        )
+        raise InputError("no_sound_grade", detector.path, classes=", ".join(detector.classes))
     return detector.classes[grade_number(detector.classes, sound)]
 
 
 def _finder(detector: Detector, finder: StrPath | Finder | None, region: Region | None) -> Finder | None:
     if not detector.finder:
         if finder is not None or region is not None:
-            raise InputError("a trained model finds its seeds itself, so it takes no finder or region", detector.path)
+            raise InputError("trained_takes_no_finder", detector.path)
         return None
     used = detector.finder if finder is None else as_finder(finder, None)
     return used.within(region or used.region or detector.card.region)

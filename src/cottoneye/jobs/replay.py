@@ -16,19 +16,20 @@ from cottoneye.machine.rig import Rig, load_rig
 from cottoneye.machine.scheduler import FIRE, Decision, Scheduler
 from cottoneye.machine.tracker import Tracker
 from cottoneye.media.video import Frame
+from cottoneye.messages import Message
 from cottoneye.models import COTTON_MODEL, ROW_MODEL
 from cottoneye.runtime.detector import Detector
 from cottoneye.simulate.belt import SEED_HEIGHT_MM, SEED_LENGTH_MM, draw_belt
 from cottoneye.simulate.cotton import GRADES
 from cottoneye.simulate.drive import SPEED_READINGS_PER_S, Drive, Score, score
 from cottoneye.simulate.row import CLASSES, Row, draw_row
-from cottoneye.simulate.scene import Camera
+from cottoneye.simulate.scene import PinholeCamera
 
 MM_PER_S_PER_KM_PER_H = 1e6 / 3600
 COMPUTE_S = 0.015
 """The time allowed from a frame's arrival to its commands, so that a replay gives the same on any computer."""
 MAX_COUNT = 2000
-_TURNS = {"up": cv2.ROTATE_90_CLOCKWISE, "right": cv2.ROTATE_180, "down": cv2.ROTATE_90_COUNTERCLOCKWISE}
+_ROTATIONS = {"up": cv2.ROTATE_90_CLOCKWISE, "right": cv2.ROTATE_180, "down": cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 log = logging.getLogger(__name__)
 
@@ -57,11 +58,11 @@ class Rehearsal:
         lowest_mm, highest_mm = rig.heights_mm
         depth_mm = rig.camera.height_mm - (lowest_mm + highest_mm) / 2
         if on_belt:  # The belt is drawn at whatever height puts its seeds where the rig expects its targets.
-            camera = Camera(size_px, rig.camera.focal_px, depth_mm + SEED_HEIGHT_MM, exposure_s=0.0002)
+            camera = PinholeCamera(size_px, rig.camera.focal_px, depth_mm + SEED_HEIGHT_MM, exposure_s=0.0002)
             middles_mm = np.convolve(rig.tool.lane_edges_mm, [0.5, 0.5], "valid").tolist()
             self.scene, self.tolerances_mm = draw_belt(count, middles_mm, camera, seed), (4, 4, np.inf)
         else:
-            camera = Camera(size_px, rig.camera.focal_px, rig.camera.height_mm)
+            camera = PinholeCamera(size_px, rig.camera.focal_px, rig.camera.height_mm)
             margin_mm = (highest_mm - lowest_mm) / 8
             row = Row(height_mm=(lowest_mm + margin_mm, highest_mm - margin_mm))
             self.scene, self.tolerances_mm = draw_row(count, seed, camera, row), (10, 10, 20)
@@ -71,10 +72,7 @@ class Rehearsal:
         self.detector = Detector(path)
         target_px = size_mm * camera.focal_px / depth_mm
         if not 8 <= target_px <= 300:
-            raise InputError(
-                f"with this camera's height and focal length a target is {target_px:.0f} px across, "
-                "and a replay needs 8 to 300. Check both"
-            )
+            raise InputError("replay_target_size", target_px=target_px)
         self.detector.scale = 2 ** (round(2 * np.log2(self.detector.card.object_px[1] / target_px)) / 2)
         self.tracker, self.scheduler = Tracker(), Scheduler(self.rig, self.detector.classes)
 
@@ -92,8 +90,8 @@ class Rehearsal:
             frame_s = number / camera.frames_per_s
             taken_s, now_s = frame_s - camera.latency_s, frame_s + COMPUTE_S
             image = self.scene.picture(drive.place_mm(taken_s), drive.mm_per_s(taken_s))
-            if camera.objects_move in _TURNS:
-                image = cv2.rotate(image, _TURNS[camera.objects_move])
+            if camera.objects_move in _ROTATIONS:
+                image = cv2.rotate(image, _ROTATIONS[camera.objects_move])
             while self.rig.speed.mm_per_s == "live" and (reading_s := readings / SPEED_READINGS_PER_S) <= now_s:
                 self.scheduler.odometer.add(reading_s, drive.reading(reading_s))
                 readings += 1
@@ -134,12 +132,10 @@ def replay(
     """
     rig = rig if isinstance(rig, Rig) else load_rig(rig)
     if not (1 <= count <= MAX_COUNT and seed >= 0 and abs(speed_error_percent) <= 50):
-        raise UsageError(
-            f"the count must be from 1 to {MAX_COUNT:,}, the seed 0 or more, and the speed error within 50%"
-        )
+        raise UsageError("bad_replay", max_count=MAX_COUNT)
     drawn, wanted = (CLASSES, CLASSES) if rig.targets.height_mm is None else (GRADES, GRADES[1:])
     if not set(rig.targets.classes) <= set(drawn):
-        log.info("The drawings do not have the rig's classes, so the replay acts on: %s", ", ".join(wanted))
+        log.info(Message("replay_classes", wanted=", ".join(wanted)))
         rig = replace(rig, targets=replace(rig.targets, classes=wanted))
     usual = 3 if rig.speed.mm_per_s == "live" else round(rig.speed.mm_per_s / MM_PER_S_PER_KM_PER_H, 3)
     results = []

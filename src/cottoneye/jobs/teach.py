@@ -16,6 +16,7 @@ from cottoneye.core.files import StrPath, output_folder, refuse_overwrite, write
 from cottoneye.core.progress import Progress, silent
 from cottoneye.data.trained_on import pack
 from cottoneye.media.images import list_images
+from cottoneye.messages import Message
 from cottoneye.metrics.matching import Matches
 from cottoneye.runtime import appearance, grader
 from cottoneye.runtime.crops import CROP_PX
@@ -74,7 +75,8 @@ class Taught:
             "model": str(self.path),
             "grades": self.grades,
             "sound": self.card.sound,
-            **{key: self.card.training[key] for key in ("seeds", "photos", "single_photo_grades")},
+            **{key: self.card.training[key] for key in ("seeds", "photos")},
+            "single_photo_grades": self.card.single_photo_grades,
             "balanced_accuracy": self.card.scores.get("balanced_accuracy"),
             "confusion": self.confusion,
             "not_found": self.not_found,
@@ -105,7 +107,7 @@ def teach(
     """
     path = output_folder(None, "teach", ()) / "model.onnx" if out is None else Path(out)
     if path.is_dir():
-        raise InputError(f"--out must name the model's file, such as {path / 'model.onnx'}", path)
+        raise InputError("out_is_a_folder", path, file=path / "model.onnx")
     refuse_overwrite([path], overwrite)
     photos = sorted_photos(source)
     if sound is not None:
@@ -150,13 +152,13 @@ def teach(
         appearance=appearance.summarise(*described)
         | {"tray_spread": appearance.tray_spread(*described, examples.photo[kept])},
         scores={} if confusion is None else _scores(confusion),
+        single_photo_grades=single,
+        design_effect=design_effect,
         training={
             "backbone": " and ".join(one.REPOSITORY for one in backbones if one),
             "precision": "int8",
             "seeds": seed_counts,
             "photos": dict(zip(grades, photo_counts.tolist(), strict=True)),
-            "single_photo_grades": single,
-            "design_effect": design_effect,
         },
         fingerprints=pack(examples.prints),
         finder_sha256=opened.sha256,
@@ -165,17 +167,11 @@ def teach(
     )
     write_bytes(path, card.model_file(learned.graph, learned.parts | opened.parts()))
     if learned.set_aside.any():
-        log.warning(
-            "Objects in the teaching photos that look like the litter, and were left out: %d", learned.set_aside.sum()
-        )
+        log.warning(Message("litter_left_out", count=learned.set_aside.sum()))
     if single:
-        log.warning(
-            "There is no honest score with a single photo of %s: the model may have learned that photo's lighting. "
-            "It will give counts but no verdict. Add a second photo of each, with other seeds, and teach again.",
-            ", ".join(single),
-        )
+        log.warning(Message("taught_from_single_photo", single=", ".join(single)))
     if few := [grade for grade, count in seed_counts.items() if count < _ENOUGH_SEEDS]:
-        log.warning("There are few seeds of %s. About 100 of each grade give a good model.", ", ".join(few))
+        log.warning(Message("few_seeds", few=", ".join(few)))
     return Taught(path, card, _suspects(examples, grades, confidence * ~learned.set_aside[: len(called)], called))
 
 

@@ -20,6 +20,7 @@ from cottoneye.machine.rig import Rig, load_rig
 from cottoneye.machine.scheduler import FIRE, Decision, Scheduler
 from cottoneye.machine.tracker import Tracker
 from cottoneye.media.video import Frame, LiveVideo, Source, Video, read_video
+from cottoneye.messages import Message
 from cottoneye.runtime.detector import Detector, as_detector
 
 log = logging.getLogger(__name__)
@@ -71,7 +72,7 @@ def track(
     find, tracker = detector.for_video(), Tracker()
     scheduler = rig and Scheduler(rig, detector.classes)
     if port and detector.card.drawn:
-        log.warning("This model has seen only drawings. Use it to test the controller, never on a crop")
+        log.warning(Message("drawn_model_on_rig"))
 
     with ExitStack() as closing:
         mode = (rig.camera.frame_px[0], rig.camera.frame_px[1], rig.camera.frames_per_s) if rig else None
@@ -135,26 +136,22 @@ def _listed(counts: dict[str, int]) -> str:
 def _checked_rig(rig: StrPath | Rig | None, port: str | None, mm_per_s: float | None) -> Rig | None:
     if rig is None:
         if port is not None or mm_per_s is not None:
-            raise UsageError("a port or a speed needs a rig file: add --rig. 'cottoneye rig new' writes one")
+            raise UsageError("needs_rig")
         return None
     if port == "":
-        raise UsageError("the port's name is empty")
+        raise UsageError("empty_port")
     rig = rig if isinstance(rig, Rig) else load_rig(rig)
     if mm_per_s is not None:
         return rig.at_speed(mm_per_s)
     if rig.speed.mm_per_s == "live" and not port:
-        raise InputError("this rig takes its speed from the controller. Name its --port, or give --mm-per-s")
+        raise InputError("needs_speed")
     return rig
 
 
 def _checked_frames(video: Video, rig: Rig | None) -> Iterator[Frame]:
     for frame in video:
         if rig and (size := list(frame.image.shape[1::-1])) != rig.camera.frame_px:
-            raise InputError(
-                f"its frames are {size} px, but the rig's focal length is for frame_px = {rig.camera.frame_px}. "
-                "Set the camera to that size, or measure the focal length at this one",
-                video.name,
-            )
+            raise InputError("other_frame_size", video.name, size=size, frame_px=rig.camera.frame_px)
         yield frame
 
 
@@ -166,7 +163,7 @@ class _Driver:
         self._origin_s = video.origin_s if isinstance(video, LiveVideo) else time.perf_counter()
         self._link = Link(port, scheduler.rig, self._origin_s)
         if not video.live:
-            log.warning("%s is a recording: it plays at its own pace, and its commands do go to %s", video.name, port)
+            log.warning(Message("recording_drives_port", name=video.name, port=port))
 
     def step(
         self, frame: Frame, find: Callable[[np.ndarray], Detections], tracker: Tracker

@@ -17,6 +17,7 @@ from cottoneye.core.files import StrPath, output_folder
 from cottoneye.jobs.detect import detect, sort_sources
 from cottoneye.media.images import read_image
 from cottoneye.media.video import Frame, Video, VideoFile, is_live, read_video
+from cottoneye.messages import Message
 from cottoneye.runtime.detector import Detector
 
 log = logging.getLogger(__name__)
@@ -61,8 +62,8 @@ def open_source(sources: Iterable[StrPath]) -> Source:
     photos, videos = sort_sources(sources, errors)
     if not photos and not videos:
         raise errors[0]
-    for skipped in [*errors, *(f"{video}: open each video by itself" for video in videos[not photos :])]:
-        log.warning("skipped %s", skipped)
+    for skipped in [*errors, *(InputError("one_video_at_a_time", video) for video in videos[not photos :])]:
+        log.warning(Message("skipped", reason=skipped))
     if photos:
         return Source(photos, length=len(photos))
     with read_video(videos[0]) as video:
@@ -79,7 +80,7 @@ def look(source: Source, position: int, detector: Detector | None) -> Shown:
             video.seek(position / source.fps - back_s)
             if frame := next(iter(video), None):
                 return examine(Shown(round(frame.time * source.fps), frame.image), detector)
-    raise InputError("the video has no picture at this time", source.video)
+    raise InputError("no_frame_here", source.video)
 
 
 def examine(shown: Shown, find: Callable[[np.ndarray], Detections] | None) -> Shown:
@@ -150,7 +151,7 @@ class Player:
             try:
                 shown = look(self.source, position, self.detector)
             except InputError as error:
-                log.error("skipped %s", error)
+                log.error(Message("skipped", reason=error))
             else:
                 watch(path, shown.image, shown.found, shown.detect_s)
 

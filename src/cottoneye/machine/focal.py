@@ -26,14 +26,14 @@ def focal_length(
     `ends` holds x and y of both its ends. Without them, the thing is the long side of a sheet on a darker ground.
     """
     if not (0 < length_mm < math.inf and 0 < distance_mm < math.inf):
-        raise UsageError("the length and the distance must be above 0")
+        raise UsageError("bad_lengths")
     image = read_image(photo)
     height, width = image.shape[:2]
     if ends and not all(0 <= value <= limit for value, limit in zip(ends, (width, height) * 2, strict=True)):
-        raise InputError(f"the ends must lie inside the photo, which is {width} × {height} px", photo)
+        raise InputError("ends_outside", photo, width=width, height=height)
     length_px = math.dist(ends[:2], ends[2:]) if ends else _sheet_length_px(image, photo)
     if length_px < 100:
-        raise InputError(f"the length spans only {length_px:.0f} px. Use one of 100 px or more", photo)
+        raise InputError("length_too_short", photo, length_px=length_px)
     return Focal(round(length_px * distance_mm / length_mm, 1), [width, height], round(length_px, 1))
 
 
@@ -47,6 +47,4 @@ def _sheet_length_px(image: np.ndarray, photo: StrPath) -> float:
         whole = (sheet > 0).all() and (sheet < np.array(grey.shape[::-1]) - 1).all()
         if whole and cv2.contourArea(sheet) > 0.95 * math.prod(sides):
             return max(sides)
-    raise InputError(
-        "no whole pale sheet stands out here, square to the camera. Lay one on a dark ground, or give --ends", photo
-    )
+    raise InputError("no_sheet", photo)

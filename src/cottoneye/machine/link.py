@@ -17,6 +17,7 @@ from cottoneye.machine.ports import STANDARD, open_port
 from cottoneye.machine.rig import MAX_MM_PER_S, Rig
 from cottoneye.machine.scheduler import FIRE, Decision
 from cottoneye.machine.watchdog import ADVICE, LIMIT_S, Watchdog
+from cottoneye.messages import Message
 
 PROTOCOL_VERSION = 1
 HEARTBEAT_S = 0.05
@@ -43,8 +44,7 @@ class Link:
         try:
             self._port = open_port(name, rig.controller.baud)
         except OSError as error:
-            advice = "Name a serial port such as COM3 or /dev/ttyUSB0, socket://HOST:PORT, or - for standard output"
-            raise InputError(f"the port cannot be opened ({error}). {advice}", name) from error
+            raise InputError("port_not_opened", name, reason=error) from error
         self._commands: queue.SimpleQueue[Decision] = queue.SimpleQueue()
         self._settled: queue.SimpleQueue[Decision] = queue.SimpleQueue()
         self._speeds: deque[tuple[float, float]] = deque(maxlen=1000)
@@ -82,7 +82,7 @@ class Link:
                 self._serve()
             except OSError:
                 if not self._down:
-                    log.warning("%s: the controller is lost; reconnecting", self._name)
+                    log.warning(Message("controller_lost", name=self._name))
                 self._down = True
                 self._lose_touch()
                 self._port.close()
@@ -134,10 +134,10 @@ class Link:
     def _report(self, fault: str | None, now_s: float) -> None:
         if not fault:
             if self._reported:
-                log.warning("The fault has cleared")
+                log.warning(Message("fault_cleared"))
             self._starting_until_s, self._reported = now_s, set()
         elif fault not in self._reported and now_s >= self._starting_until_s:
-            log.warning("Fault: %s", ADVICE[fault])
+            log.warning(Message("machine_fault", advice=ADVICE[fault]))
             self._reported.add(fault)
 
     def _fire(self, command: Decision) -> None:
@@ -188,7 +188,7 @@ class Link:
             garbled = found and found[4] and int(found[4], 16) != checksum(found[1])
             if not found or garbled or abs(float(found[2] or 0)) > MAX_MM_PER_S:
                 if not self._complained:
-                    log.warning("%s: ignoring %r, and any more lines that are not SPEED or ACK", self._name, line[:60])
+                    log.warning(Message("line_ignored", name=self._name, row=line[:60]))
                 self._complained = True
             elif found[3]:
                 while self._unanswered and self._unanswered[0][0] <= int(found[3]) <= self._sequence:

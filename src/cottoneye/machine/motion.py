@@ -5,6 +5,8 @@ warp that a turning camera gives the picture, and by a slow drift of its own. A 
 place, gain and drift. Lengths are in object sizes and rates are per second, so any resolution and frame rate will do.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
@@ -32,6 +34,24 @@ CLOSE, QUORUM = 0.5, 4
 """A match is no accident if it is this near to its prediction, or to a shift on which this many agree."""
 VOTERS, BALLOTS = 12, 48
 """How many tracks, and pairs of them with a box, decide the shared shift."""
+
+
+class _Prediction(NamedTuple):
+    step_s: float
+    area: float
+    """Of the usual object."""
+    terms: np.ndarray
+    """Of the warp, at each track."""
+    jolt: float
+    """The variance of the shared shift."""
+
+
+class _Matching(NamedTuple):
+    tracks: np.ndarray
+    boxes: np.ndarray
+    close: np.ndarray
+    surprise: np.ndarray
+    """How the shared shift differs from the one predicted."""
 
 
 class Motion:
@@ -81,56 +101,63 @@ class Motion:
         `unseen_s` is each track's age at the frame before. Returns the matched tracks, their boxes, and which of the
         matches are no accident.
         """
-        tracks, boxes, close = np.empty(0, int), np.empty(0, int), np.empty(0, bool)
+        none = np.empty(0, int), np.empty(0, int), np.empty(0, bool)
         if not len(self.sides):
-            return tracks, boxes, close
-        odds = np.where(unseen_s == 0, SEEN_ODDS, HIDDEN_ODDS / (1 + unseen_s)) * np.where(
-            confirmed, 1, TENTATIVE_SHARE
-        )
+            return none
+        odds = np.where(unseen_s == 0, SEEN_ODDS, HIDDEN_ODDS / (1 + unseen_s))
+        odds *= np.where(confirmed, 1, TENTATIVE_SHARE)
         trusted = confirmed & (unseen_s < TRUSTED_S)
-        area = float(self.sides.prod(1) @ odds / odds.sum())
-        x, y = ((2 * self.centres.clip(view[:2], view[2:]) - view[:2] - view[2:]) / (view[2:] - view[:2]).max()).T
-        # These terms span the flow of a plane under any small motion of the camera, but for a slight one in y².
-        terms = np.array([x, y, x * x - 1 / 3, x * y])
-        self._predict(step_s, area, terms)
-        shift = self._velocity * step_s
-        jolt = JOLT**2 * area + JOLT_SHARE**2 * float(shift @ shift) + self._velocity_variance * step_s**2
-        if len(centres):
-            # From here on the axes are image axis, track and box.
-            gaps = centres.T.copy()[:, None] - self.centres.T.copy()[..., None]
-            variance = (self._covariance[..., 0, 0] + (BOX_NOISE * self.sides) ** 2).T.copy()[..., None]
-            unlike = np.log(sides.T.copy())[:, None] - np.log(self.sides.T.copy())[..., None]
-            # Student's t, as a leaf or the frame's edge can halve a box.
-            unlike = 1 + unlike * unlike / (3 * SIDE_NOISE**2)
-            like = (unlike[0] * unlike[1]) ** -2
-            prior = like * (odds * self.sides.prod(1) / NEWCOMERS)[:, None]
-
-            crowding = len(centres) / (view[2:] - view[:2]).prod()
-            fallback = None if trusted.any() else (self._proven_velocity - self._velocity) * step_s
-            surprise = _vote(gaps, variance, prior, like / crowding, odds, trusted, jolt, fallback)
-            gaps -= (self._state[..., 1] * surprise).T[..., None]
-            variance += BOX_NOISE**2 * area + (GAIN_SPREAD * surprise[:, None, None]) ** 2
-            worth = np.log(np.maximum(prior * _density(gaps, variance), 1))
-            tracks, boxes = linear_sum_assignment(worth, maximize=True)
-            tracks, boxes = (index[worth[tracks, boxes] > 0] for index in (tracks, boxes))
-        if len(tracks):
-            near = CLOSE**2 * sides[boxes].prod(1)
-            close = ((centres[boxes] - self.centres[tracks]) ** 2).sum(1) < near
-            if (agreed := (gaps[:, tracks, boxes] ** 2).sum(0) < near).sum() >= QUORUM:
-                close |= agreed
-            self._resize(tracks, sides[boxes])
-            noise = (BOX_NOISE * sides[boxes]) ** 2
-            since_s = step_s + unseen_s[tracks].min()  # The surprise has built up since then.
-            self._correct_shared(tracks, centres[boxes], noise, terms, surprise, jolt, since_s, area)
-            self._correct_each(tracks, centres[boxes], noise)
-            if close.any():
-                self._proven_velocity = self._velocity.copy()
-            elif not trusted.any():
-                self._warp[:] = 0
-        else:
+        prediction = self._predict(step_s, view, odds)
+        matching = self._match(centres, sides, view, odds, trusted, prediction) if len(centres) else None
+        if matching is None or not len(matching.tracks):
             # An error in the velocity adds up for as long as nothing is seen.
             self._covariance[..., 0, 0] += self._velocity_variance * step_s * (2 * unseen_s[:, None] + step_s)
+            return none
+
+        tracks, boxes, close, surprise = matching
+        self._resize(tracks, sides[boxes])
+        noise = (BOX_NOISE * sides[boxes]) ** 2
+        since_s = step_s + unseen_s[tracks].min()  # The surprise has built up since then.
+        self._correct_shared(tracks, centres[boxes], noise, surprise, prediction._replace(step_s=since_s))
+        self._correct_each(tracks, centres[boxes], noise)
+        if close.any():
+            self._proven_velocity = self._velocity.copy()
+        elif not trusted.any():
+            self._warp[:] = 0
         return tracks, boxes, close
+
+    def _match(
+        self,
+        centres: np.ndarray,
+        sides: np.ndarray,
+        view: np.ndarray,
+        odds: np.ndarray,
+        trusted: np.ndarray,
+        prediction: _Prediction,
+    ) -> _Matching:
+        """Vote on the shared shift, and then pair tracks with boxes. The axes here are image axis, track and box."""
+        gaps = centres.T.copy()[:, None] - self.centres.T.copy()[..., None]
+        variance = (self._covariance[..., 0, 0] + (BOX_NOISE * self.sides) ** 2).T.copy()[..., None]
+        unlike = np.log(sides.T.copy())[:, None] - np.log(self.sides.T.copy())[..., None]
+        # Student's t, as a leaf or the frame's edge can halve a box.
+        unlike = 1 + unlike * unlike / (3 * SIDE_NOISE**2)
+        like = (unlike[0] * unlike[1]) ** -2
+        prior = like * (odds * self.sides.prod(1) / NEWCOMERS)[:, None]
+
+        crowding = len(centres) / (view[2:] - view[:2]).prod()
+        fallback = None if trusted.any() else (self._proven_velocity - self._velocity) * prediction.step_s
+        surprise = _vote(gaps, variance, prior, like / crowding, odds, trusted, prediction.jolt, fallback)
+        gaps -= (self._state[..., 1] * surprise).T[..., None]
+        variance += BOX_NOISE**2 * prediction.area + (GAIN_SPREAD * surprise[:, None, None]) ** 2
+        worth = np.log(np.maximum(prior * _density(gaps, variance), 1))
+        tracks, boxes = linear_sum_assignment(worth, maximize=True)
+        tracks, boxes = (index[worth[tracks, boxes] > 0] for index in (tracks, boxes))
+
+        near = CLOSE**2 * sides[boxes].prod(1)
+        close = ((centres[boxes] - self.centres[tracks]) ** 2).sum(1) < near
+        if (agreed := (gaps[:, tracks, boxes] ** 2).sum(0) < near).sum() >= QUORUM:
+            close |= agreed
+        return _Matching(tracks, boxes, close, surprise)
 
     def _move(self, shift: np.ndarray, warped: np.ndarray, step_s: float = 0.0) -> None:
         change = np.array([[[1, part, step_s], [0, 1, 0], [0, 0, np.exp(-step_s / DRIFT_LASTS_S)]] for part in shift])
@@ -138,7 +165,11 @@ class Motion:
         self._state[..., 0] += warped.T
         self._covariance = change @ self._covariance @ change.transpose(0, 2, 1).copy()
 
-    def _predict(self, step_s: float, area: float, terms: np.ndarray) -> None:
+    def _predict(self, step_s: float, view: np.ndarray, odds: np.ndarray) -> _Prediction:
+        area = float(self.sides.prod(1) @ odds / odds.sum())
+        x, y = ((2 * self.centres.clip(view[:2], view[2:]) - view[:2] - view[2:]) / (view[2:] - view[:2]).max()).T
+        # These terms span the flow of a plane under any small motion of the camera, but for a slight one in y².
+        terms = np.array([x, y, x * x - 1 / 3, x * y])
         self._warp *= np.exp(-step_s / WARP_LASTS_S)
         self._move(self._velocity * step_s, self._warp @ terms * step_s, step_s)
         areas = self.sides.prod(1, keepdims=True)
@@ -147,6 +178,9 @@ class Motion:
         self._covariance[..., 2, 2] += DRIFT_SPREAD**2 * -np.expm1(-2 * step_s / DRIFT_LASTS_S) * areas
         speed = float(np.hypot(*self._velocity))
         self._velocity_variance += (SPEED_WANDER**2 * area + (JOLT_SHARE * speed) ** 2) * step_s
+        shift = self._velocity * step_s
+        jolt = JOLT**2 * area + JOLT_SHARE**2 * float(shift @ shift) + self._velocity_variance * step_s**2
+        return _Prediction(step_s, area, terms, jolt)
 
     def _resize(self, tracks: np.ndarray, sides: np.ndarray) -> None:
         # A box that grows or shrinks is being uncovered or covered, which moves its centre but not the object.
@@ -156,17 +190,10 @@ class Motion:
         self.sides[tracks] += growth * np.where(sudden > 0, 0.8, 0.4)
 
     def _correct_shared(
-        self,
-        tracks: np.ndarray,
-        centres: np.ndarray,
-        noise: np.ndarray,
-        terms: np.ndarray,
-        surprise: np.ndarray,
-        jolt: float,
-        step_s: float,
-        area: float,
+        self, tracks: np.ndarray, centres: np.ndarray, noise: np.ndarray, surprise: np.ndarray, prediction: _Prediction
     ) -> None:
         """Fit the shift and warp that best explain the errors, and move all tracks by them, hidden ones too."""
+        step_s, area, terms, jolt = prediction
         errors = (centres - self.centres[tracks]).T
         weights = 1 / (self._covariance[tracks, :, 0, 0] + noise).T
         gains = self._state[tracks, :, 1].T

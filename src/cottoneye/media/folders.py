@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import RESULTS_MARK
+from cottoneye.messages import Message
 
 MAX_DEPTH = 32
 
@@ -28,11 +29,11 @@ def list_files(folder: Path, suffixes: Container[str]) -> list[Path]:
         if real in above:  # A link back up the tree.
             return
         if len(above) > MAX_DEPTH:
-            raise InputError(f"folders are nested past the limit of {MAX_DEPTH} levels", folder)
+            raise InputError("folders_too_deep", folder, max_depth=MAX_DEPTH)
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: natural_key(entry.name))
         except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror}", folder) from error
+            raise InputError("unreadable", folder, reason=Message(error.strerror or "")) from error
         if above and any(entry.name == RESULTS_MARK for entry in entries):
             return
         for entry in entries:

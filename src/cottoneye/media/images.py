@@ -2,7 +2,7 @@
 
 import os
 import struct
-import warnings
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +14,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from cottoneye.core.errors import InputError, MissingExtraError, require_extra
 from cottoneye.core.files import StrPath, write_bytes
 from cottoneye.media.folders import list_files, matching
+from cottoneye.messages import Message
 
 MAX_PIXELS = 400_000_000
 MAX_FILE_MB = 3000
@@ -22,16 +23,41 @@ IMAGE_SUFFIXES = frozenset(
 )
 ImageLike = np.ndarray | StrPath | Image.Image
 
-# Pillow refuses twice its limit, and by default would refuse a fine scan. It also warns of harmless faults in EXIF.
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
-
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF")
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"mif1", b"msf1")
 _DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
 # By EXIF orientation: whether to swap the axes, and then OpenCV's code for the flip.
-_TURNS = {2: (False, 1), 3: (False, -1), 4: (False, 0), 5: (True, None), 6: (True, 1), 7: (True, -1), 8: (True, 0)}
+_ORIENTATIONS = {
+    2: (False, 1),
+    3: (False, -1),
+    4: (False, 0),
+    5: (True, None),
+    6: (True, 1),
+    7: (True, -1),
+    8: (True, 0),
+}
+
+
+class _PixelLimit:
+    """Pillow has one limit for the whole process, which refuses a fine scan. Ours holds only while a photo is open."""
+
+    def __init__(self) -> None:
+        self._lock, self._readers = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._readers:
+                self._before, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+            self._readers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._readers -= 1
+            if not self._readers:
+                Image.MAX_IMAGE_PIXELS = self._before
+
+
+_OUR_PIXEL_LIMIT = _PixelLimit()
 
 
 def read_image(path: StrPath) -> np.ndarray:
@@ -47,7 +73,7 @@ def read_preview(path: StrPath, min_side_px: int) -> np.ndarray:
 def image_size(path: StrPath) -> tuple[int, int]:
     """Width and height of the upright photo, from its header alone."""
     with _opened(path) as photo:
-        return (photo.height, photo.width) if _turn(photo)[0] else photo.size
+        return (photo.height, photo.width) if _orientation(photo)[0] else photo.size
 
 
 def as_image(source: ImageLike) -> np.ndarray:
@@ -55,14 +81,14 @@ def as_image(source: ImageLike) -> np.ndarray:
     if isinstance(source, str | os.PathLike):
         return read_image(source)
     if isinstance(source, Image.Image):
-        turn = _turn(source)
-        return _upright(_pixels(source), *turn)
+        orientation = _orientation(source)
+        return _upright(_pixels(source), *orientation)
     if not isinstance(source, np.ndarray):
-        raise InputError(f"an image must be a path, a PIL image or a NumPy array, not {type(source).__name__}")
+        raise InputError("not_image_like", name=type(source).__name__)
     if source.dtype != np.uint8:
-        raise InputError(f"an image array must be uint8 with values from 0 to 255, not {source.dtype}")
+        raise InputError("not_uint8", dtype=source.dtype)
     if not source.size or source.shape[2:] not in ((), (1,), (3,), (4,)) or source.ndim < 2:
-        raise InputError(f"an image array must be height × width × 3, but its shape is {source.shape}")
+        raise InputError("bad_image_shape", shape=source.shape)
     if source.shape[2:] == (3,):
         return np.ascontiguousarray(source)
     return _pixels(Image.fromarray(source[..., 0] if source.shape[2:] == (1,) else source))
@@ -75,13 +101,13 @@ def list_images(sources: StrPath | Iterable[StrPath]) -> list[Path]:
         if source.exists():
             paths = list_files(source, IMAGE_SUFFIXES) if source.is_dir() else [source]
         elif not (paths := matching(source)):
-            raise InputError("there is no such file or folder", source)
+            raise InputError("not_found", source)
         if not paths:
-            raise InputError("there are no photos in this folder (JPEG, PNG, TIFF, BMP, WebP, AVIF or HEIC)", source)
+            raise InputError("no_photos_in_folder", source)
         for path in paths:
             found.setdefault(os.path.realpath(path), path)
     if not found:
-        raise InputError("no photos were named")
+        raise InputError("no_photos")
     return list(found.values())
 
 
@@ -89,10 +115,10 @@ def write_image(path: StrPath, image: np.ndarray) -> None:
     """Save an RGB image in the format that the suffix names."""
     path = Path(path)
     if not cv2.haveImageWriter(f"image{path.suffix}"):
-        raise InputError("a picture cannot be saved under this suffix. Use .jpg or .png", path)
+        raise InputError("bad_picture_suffix", path)
     done, content = cv2.imencode(path.suffix, cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
     if not done:
-        raise InputError("the picture is too large for this format. Use .png", path)
+        raise InputError("picture_too_large", path)
     write_bytes(path, content.tobytes())
 
 
@@ -107,7 +133,7 @@ def resize(image: np.ndarray, scale: float) -> np.ndarray:
 
 def _read(path: StrPath, min_side_px: int) -> np.ndarray:
     with _opened(path) as photo:
-        turn, pixels = _turn(photo), None
+        orientation, pixels = _orientation(photo), None
         shrink = next((factor for factor in (8, 4, 2) if min(photo.size) >= factor * min_side_px), 1)
         if photo.format in ("JPEG", "MPO") and photo.mode != "CMYK" and shrink == 1:
             # OpenCV decodes straight into the array. If it fails, Pillow says why.
@@ -117,53 +143,55 @@ def _read(path: StrPath, min_side_px: int) -> np.ndarray:
             if reduced and reduced[1][2:] != photo.size:  # The last row and column reach past the photo's edge.
                 photo = photo.resize(photo.size, Image.Resampling.BICUBIC, reduced[1])
             pixels = _pixels(photo)
-    return _upright(pixels, *turn)
+    return _upright(pixels, *orientation)
 
 
 @contextmanager
 def _opened(path: StrPath) -> Iterator[Image.Image]:
     """The photo with only its header read. Whatever goes wrong in the block is put in the user's words."""
     try:
-        with Path(path).open("rb") as file:
+        with _OUR_PIXEL_LIMIT, Path(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size
             if not size:
-                raise InputError("the file is empty", path)
+                raise InputError("empty_file", path)
             if size > MAX_FILE_MB * 1e6:
-                raise InputError(f"the file is {size / 1e6:,.0f} MB, past the limit of {MAX_FILE_MB:,} MB", path)
+                raise InputError("file_too_large", path, size=size / 1e6, limit_mb=MAX_FILE_MB)
             formats = (_heic_format(path),) if file.read(12)[8:] in _HEIC_BRANDS else _FORMATS
-            yield Image.open(file, formats=formats)
+            photo = Image.open(file, formats=formats)
+            if photo.width * photo.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield photo
     except InputError:
         raise
     except Image.DecompressionBombError as error:
-        problem = f"the photo is past the limit of {MAX_PIXELS // 10**6} megapixels. Scan at a lower resolution"
-        raise InputError(problem, path) from error
+        raise InputError("photo_too_large", path, max_pixels=MAX_PIXELS // 10**6) from error
     except UnidentifiedImageError as error:
-        raise InputError("this is not an image (JPEG, PNG, TIFF, BMP, WebP, AVIF or HEIC)", path) from error
+        raise InputError("not_an_image", path) from error
     except (MemoryError, cv2.error) as error:
-        raise InputError("there is not enough free memory for this photo", path) from error
+        raise InputError("no_memory_for_photo", path) from error
     except _DECODER_ERRORS as error:
         if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"cannot be read: {error.strerror}", path) from error
-        raise InputError("the image is truncated or damaged. Copy it again from its source", path) from error
+            raise InputError("unreadable", path, reason=Message(error.strerror or "")) from error
+        raise InputError("image_damaged", path) from error
 
 
 def _heic_format(path: StrPath) -> str:
     try:
         require_extra("heic", "pi_heif")
     except MissingExtraError as error:
-        raise InputError(f"the photo is in HEIC format, and {error}", path) from error
+        raise InputError("needs_heic", path, reason=error) from error
     import pi_heif
 
     pi_heif.register_heif_opener()
     return "HEIF"
 
 
-def _turn(photo: Image.Image) -> tuple[bool, int | None]:
+def _orientation(photo: Image.Image) -> tuple[bool, int | None]:
     if photo.format == "TIFF":  # Pillow turns these itself.
         return False, None
     try:
         # The PNG class's own method decodes the whole image to look for EXIF after it.
-        return _TURNS.get(Image.Image.getexif(photo).get(ExifTags.Base.Orientation, 1), (False, None))
+        return _ORIENTATIONS.get(Image.Image.getexif(photo).get(ExifTags.Base.Orientation, 1), (False, None))
     except _DECODER_ERRORS:  # Viewers show a photo with damaged EXIF as it is stored.
         return False, None
 

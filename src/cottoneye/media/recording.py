@@ -71,4 +71,4 @@ class VideoWriter:
             self._finishing = stack.pop_all()
 
     def _failure(self) -> CottoneyeError:
-        return CottoneyeError(f"{self.path}: cannot be written. Check that the folder is writable and has room")
+        return CottoneyeError("video_not_written", file=self.path)

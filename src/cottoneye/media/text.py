@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
+from cottoneye.messages import Message
+
 if TYPE_CHECKING:
     from matplotlib.font_manager import FontEntry
 
@@ -108,5 +110,5 @@ def _installed_font(letters: str) -> "FontEntry | None":
                 fonts.addfont(path)
         found = search()
     if found is None:
-        log.warning("No font on this computer can draw %r. Install one, such as Noto Sans for that script", letters)
+        log.warning(Message("no_font", letters=letters))
     return found

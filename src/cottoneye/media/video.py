@@ -17,6 +17,7 @@ import numpy as np
 
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath
+from cottoneye.messages import Message
 
 # FFmpeg and OpenCV would print their own complaints, stream passwords included, beside our messages.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
@@ -111,7 +112,7 @@ class VideoFile(Video):
         try:
             self._truncated = _is_truncated(path)
         except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror}", path) from error
+            raise InputError("unreadable", path, reason=Message(error.strerror or "")) from error
         self._capture = cv2.VideoCapture(ffmpeg_name(path), cv2.CAP_FFMPEG)
         self._lock = threading.Lock()
         self._time_s = -1.0
@@ -162,14 +163,13 @@ class VideoFile(Video):
         stamp_s = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
         self._time_s = stamp_s if stamp_s > self._time_s else self._time_s + 1 / self.fps
         if failures and not self._truncated:
-            log.warning("%s: skipped damaged frames before %.2f s", self.name, self._time_s)
+            log.warning(Message("frames_skipped", name=self.name, time_s=self._time_s))
         return True
 
     def _unreadable(self) -> InputError:
         if self._truncated:
-            kept = f"after {self._time_s:.2f} s" if self._time_s >= 0 else "and no frame can be read"
-            return InputError(f"the video is truncated {kept}. Copy it again from the camera", self.name)
-        return InputError("this is not a video that can be read, or its recording was never finished", self.name)
+            return InputError("video_truncated" if self._time_s >= 0 else "video_empty", self.name, time_s=self._time_s)
+        return InputError("not_a_video", self.name)
 
 
 class LiveVideo(Video):
@@ -211,11 +211,7 @@ class LiveVideo(Video):
                 if frame:
                     yield frame
                 elif not (reader.is_alive() or self._closed.is_set()):
-                    raise InputError(
-                        "this camera or stream gives no picture. Check that it is connected, that no other program "
-                        "is using it, and its number or address",
-                        self.name,
-                    )
+                    raise InputError("no_picture", self.name)
         finally:
             self.close()
 
@@ -223,7 +219,7 @@ class LiveVideo(Video):
         if not self._read_connection():
             return
         while not self._closed.is_set():
-            log.warning("%s: the picture was lost; reconnecting", self.name)
+            log.warning(Message("picture_lost", name=self.name))
             while not (self._closed.wait(self.RETRY_S) or self._read_connection()):
                 pass
 

@@ -49,7 +49,7 @@ def worst_mistakes(
             elif (true := classes[labels.class_id[partner[index]]]) != given:
                 wrong.append(Mistake(sample, box, f"{true} as {given} {confidence:.2f}", _WRONG, confidence))
     ranked = (sorted(kind, key=lambda mistake: -mistake.badness) for kind in (wrong, false, missed))
-    return [mistake for turn in zip_longest(*ranked) for mistake in turn if mistake][: _COLUMNS * _ROWS]
+    return [mistake for rank in zip_longest(*ranked) for mistake in rank if mistake][: _COLUMNS * _ROWS]
 
 
 def _tile(mistake: Mistake) -> np.ndarray:

@@ -32,7 +32,7 @@ def to_json(value: Any) -> Any:
 def from_json(value: Any) -> Any:
     if isinstance(value, dict):
         if value["kind"] not in Spec.kinds:
-            raise InputError(f"the run uses the custom part {value['kind']}. Import its class before opening the run")
+            raise InputError("custom_part", value=value["kind"])
         return Spec.kinds[value["kind"]](**{key: from_json(item) for key, item in value.items() if key != "kind"})
     return tuple(map(from_json, value)) if isinstance(value, list) else value
 

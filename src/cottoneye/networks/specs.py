@@ -39,10 +39,10 @@ ARCHS = {spec.name: spec for spec in _SPECS}
 def find_spec(arch: str | NetworkSpec) -> NetworkSpec:
     if isinstance(arch, NetworkSpec):
         if isinstance(arch.head, AnchorHead) != (arch.assigner == "anchors"):
-            raise InputError(f"the network {arch.name} needs both AnchorHead() and assigner='anchors', or neither")
+            raise InputError("head_and_assigner", name=arch.name)
         return arch
     if arch not in ARCHS:
-        raise InputError(f"there is no network named {arch!r}. Choose from: {', '.join(ARCHS)}")
+        raise InputError("unknown_network", arch=arch, archs=", ".join(ARCHS))
     return ARCHS[arch]
 
 

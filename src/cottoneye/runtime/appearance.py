@@ -3,12 +3,11 @@
 Colours are held as logarithms, so that a change of lighting shifts seed and ground by the same amount.
 """
 
-from typing import Any
-
 import cv2
 import numpy as np
 
 from cottoneye.core import boxes
+from cottoneye.core.card import Appearance
 
 SEED, GROUND, SHAPE, DETAIL = slice(0, 3), slice(3, 6), slice(6, 7), slice(7, 9)
 MAX_EXAMPLES = 400
@@ -58,7 +57,7 @@ def _detail(image: np.ndarray, box: np.ndarray) -> np.ndarray:
     return np.log(np.divide(fine, coarse))
 
 
-def summarise(descriptions: np.ndarray, class_id: np.ndarray) -> dict[str, Any]:
+def summarise(descriptions: np.ndarray, class_id: np.ndarray) -> Appearance:
     """What a card keeps of its training objects: an even spread of examples from every class."""
     classes = np.unique(class_id)
     chosen = []
@@ -75,7 +74,7 @@ def tray_spread(descriptions: np.ndarray, class_id: np.ndarray, photo: np.ndarra
     return (1.25 * np.abs(np.reshape(trays, (-1, offsets.shape[1]))).max(0, initial=0)).astype(float).round(2).tolist()
 
 
-def strangers(summary: dict[str, Any], descriptions: np.ndarray) -> np.ndarray:
+def strangers(summary: Appearance, descriptions: np.ndarray) -> np.ndarray:
     """Mark the seeds whose colour is that of no training example, whatever its class."""
     examples = np.array(summary["examples"])[:, SEED]
     # Sparse examples must reach further: the reach grows with the gaps between them.
@@ -83,7 +82,7 @@ def strangers(summary: dict[str, Any], descriptions: np.ndarray) -> np.ndarray:
     return _distances(descriptions[:, SEED], examples).min(axis=1) > max(1.0, 1.5 * np.quantile(gaps, 0.95))
 
 
-def other_shape(summary: dict[str, Any], descriptions: np.ndarray) -> bool:
+def other_shape(summary: Appearance, descriptions: np.ndarray) -> bool:
     """Whether a tray's seeds are clearly longer, or clearly rounder, than those of every class.
 
     A long seed that lies at a slant has a square box, so only the more oblong boxes tell.
@@ -97,14 +96,14 @@ def other_shape(summary: dict[str, Any], descriptions: np.ndarray) -> bool:
     return bool((longer | (seldom < 0.9 * known.min(0) - chance)).any())
 
 
-def other_ground(summary: dict[str, Any], descriptions: np.ndarray, steps: float = 2) -> bool:
+def other_ground(summary: Appearance, descriptions: np.ndarray, steps: float = 2) -> bool:
     """Whether the ground of a tray is more than `steps` from all but the odd one of the training examples."""
     examples = np.array(summary["examples"])[:, GROUND]
     distances = np.linalg.norm(examples - np.median(descriptions[:, GROUND], axis=0), axis=1)
     return bool(np.quantile(distances, 0.05) > steps)
 
 
-def other_lighting(summary: dict[str, Any], descriptions: np.ndarray, class_id: np.ndarray) -> bool:
+def other_lighting(summary: Appearance, descriptions: np.ndarray, class_id: np.ndarray) -> bool:
     """Whether the ground has changed and the seeds have changed with it.
 
     This catches what `strangers` cannot: pale seeds in dim light have the very colour of dark ones.
@@ -118,19 +117,19 @@ def other_lighting(summary: dict[str, Any], descriptions: np.ndarray, class_id: 
     return bool(along > max(0.3, 0.3 * ground_steps, 0.7 * np.linalg.norm(shift[SEED])))
 
 
-def other_exposure(summary: dict[str, Any], descriptions: np.ndarray, class_id: np.ndarray) -> bool:
+def other_exposure(summary: Appearance, descriptions: np.ndarray, class_id: np.ndarray) -> bool:
     """Whether the seeds as a whole have shifted in colour. A black ground shows nothing of the light."""
     shift, usual = _shift(summary, descriptions, class_id)
     return bool((np.abs(shift[SEED]) > usual[SEED].clip(_EXPOSURE_STEPS)).any())
 
 
-def blurred(summary: dict[str, Any], descriptions: np.ndarray, class_id: np.ndarray) -> bool:
+def blurred(summary: Appearance, descriptions: np.ndarray, class_id: np.ndarray) -> bool:
     """A card of format 1 holds no detail, and then no tray is blurred."""
     shift, usual = _shift(summary, descriptions, class_id)
     return bool((-shift[DETAIL] > usual[DETAIL].clip(-np.log(_BLURRED_SHARE))).any())
 
 
-def _shift(summary: dict[str, Any], descriptions: np.ndarray, class_id: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _shift(summary: Appearance, descriptions: np.ndarray, class_id: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How the seeds typically differ from the middles of their classes, and how far a tray may."""
     examples, classes = np.array(summary["examples"]), np.array(summary["class_id"])
     middles = _middles(examples, classes, max(classes.max(), class_id.max()) + 1)

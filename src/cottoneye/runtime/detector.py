@@ -41,9 +41,9 @@ class Detector:
         engine: str | None = None,
     ) -> None:
         if confidence is not None and not 0 <= confidence <= 1:
-            raise InputError(f"the confidence must be from 0 to 1, not {confidence}")
+            raise InputError("bad_confidence", confidence=confidence)
         if scale is not None and not 0 < scale < math.inf:
-            raise InputError(f"the scale must be above 0, not {scale}")
+            raise InputError("bad_scale", scale=scale)
         self.engine = path if isinstance(path, Engine) else Engine(path, engine)
         self.path, self.card, self.classes = self.engine.path, self.engine.card, self.engine.card.classes
         self.confidence = self.card.threshold if confidence is None else confidence
@@ -52,12 +52,12 @@ class Detector:
         """What finds the seeds for a taught model."""
         self.grader = Grader(self.engine)
         if self.card.kind == "finder":
-            raise InputError("this is a seed finder, which knows no grades. Give it to Finder or --finder", self.path)
+            raise InputError("finder_is_no_model", self.path)
         if self.card.kind == "taught":
             from cottoneye.runtime.finder import finder
 
             if scale is not None:
-                raise InputError("a taught model measures the seeds' size itself, so it takes no scale", self.path)
+                raise InputError("taught_takes_no_scale", self.path)
             self.finder = finder.Finder(self.engine)
 
     def __call__(self, image: "np.ndarray | StrPath | Image") -> Detections:
@@ -101,5 +101,5 @@ def as_detector(model: StrPath | Detector, confidence: float | None = None, scal
     if not isinstance(model, Detector):
         return Detector(model, confidence, scale)
     if confidence is not None or scale is not None:
-        raise InputError("an open Detector has its own confidence and scale. Give them to Detector(...) instead")
+        raise InputError("detector_is_open")
     return model

@@ -22,15 +22,15 @@ MAX_MODEL_MB = 500
 ENGINES = ("openvino", "onnxruntime", "cuda")
 
 _CORES = cv2.getNumberOfCPUs()  # Unlike os.cpu_count, this knows a container's limit.
-LANES = min(_CORES, 8)
+WORKERS = min(_CORES, 8)
 """How many photos run side by side. With more, they would wait for Python's lock."""
 
 _Shape = tuple[int, ...]
 
 
 class _Thread(threading.local):
-    in_lane = False
-    """Whether this thread's calls take one lane's share of the cores, rather than all."""
+    is_worker = False
+    """Whether this thread's calls take one worker's share of the cores, rather than all."""
 
 
 this_thread = _Thread()
@@ -40,7 +40,7 @@ class _OpenVino:
     """Runs any input shape at once, and compiles for a shape that keeps coming, which saves a sixth of the time."""
 
     # Two threads deadlock if both make a process's first call, in which OpenVINO sets up its bridge to NumPy.
-    _turn: AbstractContextManager = threading.Lock()
+    _first_call: AbstractContextManager = threading.Lock()
 
     def __init__(self, content: bytes) -> None:
         import openvino
@@ -55,28 +55,28 @@ class _OpenVino:
         self._uses: Counter[tuple[int, _Shape]] = Counter()
         self._lock = threading.Lock()
 
-    def run(self, images: np.ndarray, lanes: int) -> list[np.ndarray]:
+    def run(self, images: np.ndarray, workers: int) -> list[np.ndarray]:
         with self._lock:
-            compiled, idle = self._compiled.get((lanes, images.shape)) or self._compile(lanes, images.shape)
+            compiled, idle = self._compiled.get((workers, images.shape)) or self._compile(workers, images.shape)
             request = idle.pop() if idle else compiled.create_infer_request()
-        with self._turn:
+        with self._first_call:
             outputs = list(request.infer([images], share_inputs=True).to_tuple())
-            _OpenVino._turn = nullcontext()
+            _OpenVino._first_call = nullcontext()
         idle.append(request)
         return outputs
 
-    def _compile(self, lanes: int, shape: _Shape) -> tuple[Any, list[Any]]:
+    def _compile(self, workers: int, shape: _Shape) -> tuple[Any, list[Any]]:
         """The compiled model to use, and its idle requests."""
-        self._uses[lanes, shape] += 1
+        self._uses[workers, shape] += 1
         # Each further shape must earn its place with four times the uses, which bounds time and memory.
-        earned = self._uses[lanes, shape] >= 0.75 * 4 ** max(sum(key[0] == lanes for key in self._compiled), 1)
-        key = lanes, shape if earned else None
+        earned = self._uses[workers, shape] >= 0.75 * 4 ** max(sum(key[0] == workers for key in self._compiled), 1)
+        key = workers, shape if earned else None
         if key not in self._compiled:
             model = self._model.clone()
             if earned:
                 model.reshape(list(shape))
-            shared = {"NUM_STREAMS": lanes, "PERFORMANCE_HINT": "THROUGHPUT", "ENABLE_CPU_PINNING": False}
-            self._compiled[key] = self._core.compile_model(model, "CPU", shared if lanes > 1 else {}), []
+            shared = {"NUM_STREAMS": workers, "PERFORMANCE_HINT": "THROUGHPUT", "ENABLE_CPU_PINNING": False}
+            self._compiled[key] = self._core.compile_model(model, "CPU", shared if workers > 1 else {}), []
         return self._compiled[key]
 
 
@@ -85,7 +85,7 @@ class _OnnxRuntime:
         import onnxruntime
 
         if provider not in onnxruntime.get_available_providers():
-            raise CottoneyeError("the cuda engine needs onnxruntime-gpu installed in place of onnxruntime")
+            raise CottoneyeError("needs_cuda")
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
@@ -93,17 +93,17 @@ class _OnnxRuntime:
         options.add_session_config_entry("session.force_spinning_stop", "1")
 
         @cache
-        def session(lanes: int) -> Any:
-            # The lanes share one pool of threads, and each also works in its own.
-            options.intra_op_num_threads = _CORES - lanes + 1 if lanes > 1 else 0
+        def session(workers: int) -> Any:
+            # The workers share one pool of threads, and each also works in its own.
+            options.intra_op_num_threads = _CORES - workers + 1 if workers > 1 else 0
             return onnxruntime.InferenceSession(content, options, providers=[provider])
 
         self._session, self._input, self._lock = session, session(1).get_inputs()[0].name, threading.Lock()
         self.metadata: Mapping[str, str] = session(1).get_modelmeta().custom_metadata_map
 
-    def run(self, images: np.ndarray, lanes: int) -> list[np.ndarray]:
+    def run(self, images: np.ndarray, workers: int) -> list[np.ndarray]:
         with self._lock:
-            session = self._session(lanes)
+            session = self._session(workers)
         return session.run(None, {self._input: images})
 
 
@@ -111,7 +111,7 @@ def engine_name(name: str | None) -> str:
     """One of `ENGINES`: by default the COTTONEYE_ENGINE environment variable, or else OpenVINO, which x86-64 has."""
     name = name or os.environ.get("COTTONEYE_ENGINE") or ENGINES[find_spec("openvino") is None]
     if name not in ENGINES:
-        raise InputError(f"there is no engine named {name!r}. Choose from: {', '.join(ENGINES)}")
+        raise InputError("unknown_engine", name=name, engines=", ".join(ENGINES))
     return name
 
 
@@ -127,24 +127,20 @@ class Engine:
 
     def run(self, images: np.ndarray) -> list[np.ndarray]:
         """The network's outputs for RGB uint8 images, N × height × width × 3."""
-        return self._backend.run(np.ascontiguousarray(images), LANES if this_thread.in_lane else 1)
+        return self._backend.run(np.ascontiguousarray(images), WORKERS if this_thread.is_worker else 1)
 
     def held(self, name: str) -> bytes | None:
         """A part that the model's file holds beside its network."""
         try:
             return base64.b64decode(self.metadata[name], validate=True) if name in self.metadata else None
         except ValueError as error:
-            raise InputError("a part of this model is damaged. Copy the model file again", self.path) from error
+            raise InputError("model_part_damaged", self.path) from error
 
     def _content(self) -> bytes:
         if self.path.is_dir():
-            raise InputError(f"this is a folder. Name the model file, such as {self.path / 'model.onnx'}", self.path)
+            raise InputError("model_is_a_folder", self.path, file=self.path / "model.onnx")
         if self.path.suffix.lower() in (".pt", ".pth", ".ckpt"):
-            raise InputError(
-                "this is a PyTorch checkpoint, which cottoneye never opens because it can run code. "
-                "Run 'cottoneye train' on the same labelled photos, and use the model.onnx that it writes",
-                self.path,
-            )
+            raise InputError("checkpoint", self.path)
         return read_bytes(self.path, MAX_MODEL_MB)
 
     def _open(self, content: bytes) -> _OpenVino | _OnnxRuntime:
@@ -153,12 +149,8 @@ class Engine:
                 return _OpenVino(content)
             return _OnnxRuntime(content, "CUDAExecutionProvider" if self.name == "cuda" else "CPUExecutionProvider")
         except ImportError as error:
-            raise CottoneyeError(f"the {self.name} engine cannot be loaded: {error}") from error
+            raise CottoneyeError("engine_not_loaded", name=self.name, reason=error) from error
         except CottoneyeError:
             raise
         except Exception as error:  # Neither library has a narrower base class for a file that it cannot parse.
-            raise InputError(
-                "this is not a cottoneye model, or it is damaged. "
-                "Use the .onnx file that 'cottoneye train' or 'cottoneye teach' wrote",
-                self.path,
-            ) from error
+            raise InputError("not_a_model", self.path) from error

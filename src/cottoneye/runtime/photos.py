@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
@@ -13,7 +13,8 @@ import numpy as np
 from cottoneye.core.errors import InputError
 from cottoneye.core.progress import Progress
 from cottoneye.media.images import image_size, read_image
-from cottoneye.runtime.engines import LANES, this_thread
+from cottoneye.messages import Message
+from cottoneye.runtime.engines import WORKERS, this_thread
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ Result = TypeVar("Result")
 
 _PIXELS_AT_ONCE = 32_000_000
 _PIXELS_OF_A_PAIR = 64_000_000
-_PHOTOS_A_LANE = 8  # Fewer would not repay compiling the network once more.
+_PHOTOS_A_WORKER = 8  # Fewer would not repay compiling the network once more.
 
 
 def each_photo(
@@ -30,13 +31,15 @@ def each_photo(
     stage: str,
     progress: Progress,
     skipped: list[InputError] | None = None,
+    images: Mapping[int, np.ndarray] | None = None,
 ) -> Iterator[tuple[int, Result]]:
     """Each photo's number, in order, with what `work` makes of that number and the image on another thread.
 
-    A bad photo stops the job, unless there is a list of `skipped` ones to add it to.
+    A bad photo stops the job, unless there is a list of `skipped` ones to add it to. `images` are, by
+    number, the photos that are in memory already.
     """
     progress(stage, 0, len(paths))
-    with closing(_outcomes(paths, work)) as outcomes:
+    with closing(_outcomes(paths, work, images or {})) as outcomes:
         for number, outcome in enumerate(outcomes):
             if not isinstance(outcome, InputError):
                 yield number, outcome
@@ -44,38 +47,38 @@ def each_photo(
                 raise outcome
             else:
                 skipped.append(outcome)
-                log.error("skipped %s", outcome)
+                log.error(Message("skipped", reason=outcome))
             progress(stage, number + 1, len(paths))
 
 
 def _outcomes(
-    paths: Sequence[Path], work: Callable[[int, np.ndarray], Result]
+    paths: Sequence[Path], work: Callable[[int, np.ndarray], Result], images: Mapping[int, np.ndarray]
 ) -> Generator[Result | InputError, None, None]:
-    """Many small photos each get a lane, which is faster than sharing every network call out over the cores.
+    """Many small photos each get a worker, which is faster than sharing every network call out over the cores.
 
     Large ones go two at a time, so that one decodes while the other has all the cores. The largest go alone.
     """
 
-    def attempt(number: int, in_lane: bool) -> Result | InputError:
-        this_thread.in_lane = in_lane
+    def attempt(number: int, is_worker: bool) -> Result | InputError:
+        this_thread.is_worker = is_worker
         try:
-            return work(number, read_image(paths[number]))
+            return work(number, images[number] if number in images else read_image(paths[number]))
         except InputError as error:
-            return error if error.path else InputError(error.problem, paths[number])
+            return error if error.path else InputError(error.reason, paths[number])
         except MemoryError:
-            return InputError("there is not enough free memory for this photo", paths[number])
+            return InputError("no_memory_for_photo", paths[number])
 
     pending: deque[tuple[Future[Result | InputError], int]] = deque()
-    pool = ThreadPoolExecutor(max(LANES, 2))
+    pool = ThreadPoolExecutor(max(WORKERS, 2))
     try:
         for number, path in enumerate(paths):
             width = height = 0
             with suppress(InputError):  # Reading the photo will report it, in its turn.
-                width, height = image_size(path)
+                width, height = images[number].shape[1::-1] if number in images else image_size(path)
             while _crowded([pixels for _, pixels in pending], width * height):
                 yield pending.popleft()[0].result()
-            in_lane = len(paths) >= _PHOTOS_A_LANE * LANES and width * height * LANES <= _PIXELS_AT_ONCE
-            pending.append((pool.submit(attempt, number, in_lane), width * height))
+            is_worker = len(paths) >= _PHOTOS_A_WORKER * WORKERS and width * height * WORKERS <= _PIXELS_AT_ONCE
+            pending.append((pool.submit(attempt, number, is_worker), width * height))
         while pending:
             yield pending.popleft()[0].result()
     finally:
@@ -85,4 +88,4 @@ def _outcomes(
 def _crowded(pending_pixels: list[int], pixels: int) -> bool:
     """Whether a photo must wait for one of those before it."""
     limit = _PIXELS_OF_A_PAIR if len(pending_pixels) == 1 else _PIXELS_AT_ONCE
-    return bool(pending_pixels) and (len(pending_pixels) > 2 * LANES or sum(pending_pixels) + pixels > limit)
+    return bool(pending_pixels) and (len(pending_pixels) > 2 * WORKERS or sum(pending_pixels) + pixels > limit)

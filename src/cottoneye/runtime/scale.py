@@ -23,7 +23,7 @@ _MAX_ENLARGED_MP = 16
 
 
 @dataclass(frozen=True)
-class Choice:
+class ScaleSearch:
     """`evidence` is roughly the number of sure objects that have the trained size at `scale`."""
 
     scale: float
@@ -70,7 +70,7 @@ def _spread(card: Card) -> float:
     return math.log(card.object_px[2] / card.object_px[0]) / 2
 
 
-def search(engine: Engine, image: np.ndarray, confidence: float) -> Choice:
+def search(engine: Engine, image: np.ndarray, confidence: float) -> ScaleSearch:
     """Try the scales from "the same view with other pixels" to "another view with the same pixels".
 
     The best is then corrected if its objects' sizes lie, beyond chance, outside the trained range.
@@ -97,4 +97,4 @@ def search(engine: Engine, image: np.ndarray, confidence: float) -> Choice:
             corrected = _Look(engine, image, scale, confidence)
             if (more := corrected.evidence([best])) > evidence:
                 best, evidence = corrected, more
-    return Choice(best.scale, best.found[best.found.confidence >= confidence], evidence)
+    return ScaleSearch(best.scale, best.found[best.found.confidence >= confidence], evidence)

@@ -63,7 +63,7 @@ def scan(engine: Engine, image: np.ndarray, scale: float, confidence: float, ove
     card = engine.card
     height, width = image.shape[:2]
     if (scanned_mp := height * width * scale**2 / 1e6) > MAX_SCANNED_MP:
-        raise InputError(f"at this scale the photo has {scanned_mp:,.0f} MP, past the limit of {MAX_SCANNED_MP:,} MP")
+        raise InputError("scan_too_large", scanned_mp=scanned_mp, max_scanned_mp=MAX_SCANNED_MP)
     scaled = image if scale == 1 else resize(image, scale)
     # Room for the larger half of a long object, and some of its surroundings.
     margin = whole_strides(card.object_px[-1] * card.scale + _SEAM_PX)

@@ -1,1 +1,1 @@
-"""Counting and measuring seeds, teaching grades, and the statistics, record and report of a lot."""
+"""Lots: the record, the verdict and the report."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cottoneye.seeds.interval import exact
+from cottoneye.messages import Message
+from cottoneye.seeds.interval import exact, percent
 from cottoneye.seeds.record import UNLIKE, Lot
 from cottoneye.seeds.unchecked import ErrorRates
-from cottoneye.seeds.wording import Note, percent
 
 MAX_ODD_SHARE = 0.1
 _DOUBTFUL_BELOW = 0.8
@@ -16,33 +16,33 @@ def tolerated(seeds: int) -> float:
     return max(MAX_ODD_SHARE * seeds, min(2, seeds / 2))
 
 
-def doubts_of_the_model(lot: Lot, rates: ErrorRates | None) -> list[Note]:
+def doubts_of_the_model(lot: Lot, rates: ErrorRates | None) -> list[Message]:
     if lot.model.other_finder:
-        return [Note("other_finder")]
+        return [Message("other_finder")]
     if lot.model.single_photo_grades:
-        return [Note("single_photo", {"grades": lot.model.single_photo_grades})]
+        return [Message("single_photo", grades=lot.model.single_photo_grades)]
     if rates is None:
-        return [Note("unscored")]
+        return [Message("unscored")]
     caught, alarms = rates.all_caught, rates.false_alarms
     margin = np.hypot(caught.share - caught.low, alarms.high - alarms.share)
-    return [] if caught.share - alarms.share > margin else [Note("useless")]
+    return [] if caught.share - alarms.share > margin else [Message("useless")]
 
 
-def doubts_of_the_photos(lot: Lot) -> list[Note]:
+def doubts_of_the_photos(lot: Lot) -> list[Message]:
     seeds, unseen = int(lot.counted().sum()), lot.seeds[lot.called_seeds() & ~lot.seeds["reviewed"]]
     causes = dict(zip(UNLIKE, np.bincount(unseen["unlike"], minlength=len(UNLIKE)).tolist(), strict=True))
     # Some unusual seeds are expected. They widen the interval, and withhold nothing.
     del causes[None], causes["unusual"]
     notes = []
     if (total := sum(causes.values())) > tolerated(seeds):
-        notes = [Note(f"unlike_{why}", {"count": n, "seeds": seeds}) for why, n in causes.items() if n >= total / 5]
+        notes = [Message(f"unlike_{why}", count=n, seeds=seeds) for why, n in causes.items() if n >= total / 5]
     # The model makes fewer mistakes on what it learned from than its card says.
     if (learned := np.array([photo.taught_from for photo in lot.photos])[unseen["photo"]].sum()) > tolerated(seeds):
-        notes.append(Note("learned", {"count": int(learned), "seeds": seeds}))
+        notes.append(Message("learned", count=int(learned), seeds=seeds))
     return notes
 
 
-def doubts_of_the_confidences(lot: Lot) -> list[Note]:
+def doubts_of_the_confidences(lot: Lot) -> list[Message]:
     """Whether the model is in doubt clearly more often than on held-out seeds of the same grades."""
     own = lot.seeds[lot.called_seeds() & lot.counted()]
     counts = np.array(lot.model.confusion)[:, :-1, :-1].sum(2)
@@ -52,12 +52,12 @@ def doubts_of_the_confidences(lot: Lot) -> list[Note]:
     seen = exact((own["confidence"] < _DOUBTFUL_BELOW).sum(), len(own))
     if seen.low <= mix @ [rate.high for rate in rates]:
         return []
-    return [Note("unsure", {"seen": percent(seen.share), "usual": percent(float(mix @ [one.share for one in rates]))})]
+    return [Message("unsure", seen=percent(seen.share), usual=percent(float(mix @ [one.share for one in rates])))]
 
 
-def doubts_from_review(lot: Lot, rates: ErrorRates) -> list[Note]:
+def doubts_from_review(lot: Lot, rates: ErrorRates) -> list[Message]:
     """Whether review has found more damage among the seeds called sound than the model's rates allow."""
     damaged = lot.called_seeds() & lot.is_damage(lot.seeds["grade"])
     missed = int((lot.seeds["called"][damaged] == lot.sound_number).sum())
     too_many = exact(missed, damaged.sum()).low > 1 - rates.least_caught.low
-    return [Note("missed_damage", {"count": missed})] if too_many else []
+    return [Message("missed_damage", count=missed)] if too_many else []

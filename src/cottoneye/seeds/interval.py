@@ -1,5 +1,6 @@
 """95% intervals for a lot's damaged share: the exact one, and one that allows for a model's mistakes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -54,3 +55,8 @@ def corrected(called: Interval, caught: Interval, false_alarms: Interval) -> tup
     not_too_low = _SHARES[-excess <= margin(called.low, caught.high, false_alarms.high)]
     not_too_high = _SHARES[excess <= margin(called.high, caught.low, false_alarms.low)]
     return float(not_too_low.min(initial=1)), float(not_too_high.max(initial=0))
+
+
+def percent(share: float, rounding: Callable[[float], float] = np.rint) -> str:
+    """An interval's ends are rounded outwards, so that what is printed never contradicts the verdict."""
+    return f"{rounding(round(share * 1000, 4)) / 10:.1f}%"

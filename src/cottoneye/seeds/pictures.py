@@ -25,7 +25,7 @@ def is_unchanged(photo: Photo) -> bool:
 def read_photo(photo: Photo) -> np.ndarray:
     """A lot's photo, provided that it is still the file that was graded."""
     if not is_unchanged(photo):
-        raise InputError("this photo has been moved or changed since the lot was graded. Put it back", photo.path)
+        raise InputError("photo_changed", photo.path)
     return read_image(photo.path)
 
 

@@ -1,23 +1,21 @@
-"""The lot record: every seed of a graded lot, with an analyst's reviews. See docs/lot-method.md for the file."""
+"""The lot record: every seed of a graded lot, with an analyst's reviews."""
 
-import os
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta
 from numpy.typing import ArrayLike
 
 from cottoneye.core import boxes
 from cottoneye.core.errors import InputError, UsageError
-from cottoneye.core.files import StrPath, write_json
-from cottoneye.data.formats.documents import read_json
+from cottoneye.core.files import StrPath
 from cottoneye.runtime.finder.kinds import KINDS, OTHER, PIECE, SEED
 
-FORMAT_VERSION = 2
+Count = Annotated[int, Meta(ge=0, lt=2**31)]
 UNLIKE = (None, "colour", "lighting", "shape", "ground", "small", "large", "exposure", "blur", "unusual")
 """Why a seed is unlike those that the model learned from, by its code in `Lot.seeds`."""
 ONE_SEED_UNLIKE = (UNLIKE.index("colour"), UNLIKE.index("unusual"))
@@ -64,9 +62,9 @@ class ModelFacts:
     trained_on: str
     drawn: bool
     band_edges: list[float]
-    confusion: list[list[list[int]]] | None
+    confusion: list[list[list[Count]]] | None
     single_photo_grades: list[str] = field(default_factory=list)
-    design_effect: float = 1.0
+    design_effect: Annotated[float, Meta(ge=1)] = 1.0
     """What the confusion's counts are divided by, as seeds of one photo are not independent."""
     finder_sha256: str | None = None
     """Of the finder that outlined a taught model's seeds."""
@@ -83,8 +81,8 @@ class Edit:
 
     time: str
     action: str
-    seeds: list[int]
-    grades_before: list[int]
+    seeds: list[Count]
+    grades_before: list[Count]
     reviewed_before: list[bool]
     analyst: str = ""
 
@@ -210,10 +208,10 @@ class Lot:
     def add(self, photo: int, xyxy: ArrayLike, grade: str) -> int:
         """Add a seed that the model missed, and give its position."""
         if not 0 <= photo < len(self.photos) or self.photos[photo].copy_of is not None:
-            raise InputError(f"photo {photo} is not one of those that count towards this lot")
+            raise InputError("photo_does_not_count", photo=photo)
         box = boxes.clip(np.asarray(xyxy, np.float32), self.photos[photo].width, self.photos[photo].height)
         if not boxes.areas(box) > 0:
-            raise InputError("the new seed's box lies outside the photo, or has no area")
+            raise InputError("box_outside_photo")
         seed = np.array([(photo, box, self.no_seed, 1, 0, grade_number(self.grades, grade), True, SEED, 0)], ROW)
         self.seeds = np.append(self.seeds, seed)
         self.edits.append(Edit(now(), "add", [len(self.seeds) - 1], [], [], self.analyst))
@@ -265,120 +263,24 @@ class Lot:
 
     def save(self, path: StrPath) -> None:
         """Write the record. An interrupted save leaves the earlier one whole."""
-        names = [*self.grades, None]
-        columns = {
-            "photo": self.seeds["photo"].tolist(),
-            "box": self.seeds["xyxy"].astype(float).round(1).tolist(),
-            "called": [names[number] for number in self.seeds["called"]],
-            "confidence": self.seeds["confidence"].tolist(),
-            "unlike": [UNLIKE[code] for code in self.seeds["unlike"]],
-            "grade": [names[number] for number in self.seeds["grade"]],
-            "reviewed": self.seeds["reviewed"].tolist(),
-            "kind": [KINDS[kind] for kind in self.seeds["kind"]],
-            "may_hide": self.seeds["may_hide"].tolist(),
-        }
-        document = {
-            "format_version": FORMAT_VERSION,
-            **{key: getattr(self, key) for key in ("name", "created", "grades", "sound", "limit_percent")},
-            "model": asdict(self.model),
-            "photos": [_photo_entry(photo, Path(path).parent) for photo in self.photos],
-            "seeds": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
-            "edits": [vars(edit) for edit in self.edits],
-        }
-        write_json(Path(path), document)
+        from cottoneye.seeds import record_file
 
-    @classmethod
-    def open(cls, path: StrPath) -> Self:
+        record_file.write(self, Path(path))
+
+    @staticmethod
+    def open(path: StrPath) -> "Lot":
         """Read a record. Its photos may have moved along with it."""
-        path = Path(path)
-        document = read_json(path)
-        try:
-            if (version := document["format_version"]) <= FORMAT_VERSION:
-                lot = cls(
-                    **{key: document[key] for key in ("name", "created", "grades", "sound", "limit_percent")},
-                    model=ModelFacts(**document["model"]),
-                    photos=[_read_photo(entry, path.parent) for entry in document["photos"]],
-                    seeds=_read_seeds(document["seeds"], document["grades"]),
-                    edits=[Edit(**entry) for entry in document["edits"]],
-                )
-                lot._check()
-                return lot
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
-            problem = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise InputError(f"this is not a lot record, or it is damaged: {problem}", path) from error
-        raise InputError(
-            f"the lot record has format version {version}, newer than this cottoneye reads ({FORMAT_VERSION}). "
-            "Upgrade cottoneye",
-            path,
-        )
+        from cottoneye.seeds import record_file
 
-    def _check(self) -> None:
-        copied = [photo.copy_of for photo in self.photos if photo.copy_of is not None]
-        edited = [seed for edit in self.edits for seed in edit.seeds]
-        for what, numbers, count in (
-            ("photo", [*self.seeds["photo"], *copied], len(self.photos)),
-            ("seed", edited, len(self.seeds)),
-        ):
-            if numbers and not 0 <= min(numbers) <= max(numbers) < count:
-                raise InputError(f"it refers to a {what} that it does not hold")
-        shape = (len(self.model.band_edges) + 1, self.no_seed + 1, self.no_seed + 1)
-        if self.model.confusion is not None and np.array(self.model.confusion, np.uint32).shape != shape:
-            raise InputError("the model's confusion does not fit the grades")
-        if (self.seeds["may_hide"] < 0).any():
-            raise InputError("nothing can hide fewer seeds than none")
-        if not self.model.design_effect >= 1:
-            raise InputError("the model's design effect must be 1 or more")
-        if not (np.isfinite(self.seeds["xyxy"]).all() and np.isfinite(self.seeds["confidence"]).all()):
-            raise InputError("a seed lacks its box or its confidence")
+        return record_file.read(Path(path))
 
 
 def check_limit(limit_percent: float | None) -> None:
     if limit_percent is not None and not 0 <= limit_percent < 100:
-        raise UsageError(f"the limit is a percentage from 0 to under 100, not {limit_percent:g}")
+        raise UsageError("bad_limit", limit_percent=limit_percent)
 
 
 def grade_number(grades: Sequence[str], grade: str) -> int:
     if grade not in grades:
-        raise InputError(f"there is no grade named {grade!r}. The grades are: {', '.join(grades)}")
+        raise InputError("unknown_grade", grade=grade, grades=", ".join(grades))
     return grades.index(grade)
-
-
-def _photo_entry(photo: Photo, folder: Path) -> dict[str, Any]:
-    entry = asdict(photo) | {"path": str(photo.path.absolute()), "from_record": None}
-    with suppress(ValueError):  # On Windows, no relative path leads to another drive.
-        entry["from_record"] = Path(os.path.relpath(photo.path, folder)).as_posix()
-    return entry
-
-
-def _read_photo(entry: dict[str, Any], folder: Path) -> Photo:
-    fields = {**entry, "path": Path(entry["path"])}
-    if (relative := fields.pop("from_record")) and (moved := Path(os.path.normpath(folder / relative))).is_file():
-        fields["path"] = moved
-    return Photo(**fields)
-
-
-def _read_seeds(entries: list[dict[str, Any]], grades: list[str]) -> np.ndarray:
-    def number(grade: str | None) -> int:
-        return len(grades) if grade is None else grade_number(grades, grade)
-
-    seeds = np.array(
-        [
-            (
-                entry["photo"],
-                entry["box"],
-                number(entry["called"]),
-                entry["confidence"],
-                UNLIKE.index(entry["unlike"]),
-                number(entry["grade"]),
-                entry["reviewed"] is True,
-                KINDS.index(entry.get("kind", "seed")),
-                entry.get("may_hide", 0),
-            )
-            for entry in entries
-        ],
-        ROW,
-    )
-    # Only a review can have put a seed there or changed its grade.
-    changed = (seeds["grade"] != seeds["called"]) | (seeds["called"] == len(grades))
-    seeds["reviewed"] |= np.where(seeds["kind"] == SEED, changed, seeds["grade"] != len(grades))
-    return seeds

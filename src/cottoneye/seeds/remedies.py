@@ -1,21 +1,21 @@
 """What would probably settle a lot that has no verdict."""
 
+from cottoneye.messages import Message
 from cottoneye.seeds.interval import exact
 from cottoneye.seeds.spot_check import SpotCheck
-from cottoneye.seeds.wording import Note
 
 MAX_SEEDS = 10_000  # More than this is no advice that a lab could follow.
 
 
-def remedies(check: SpotCheck, seeds: int, limit: float, empty_photos: int, heaps: int) -> list[Note]:
+def remedies(check: SpotCheck, seeds: int, limit: float, empty_photos: int, heaps: int) -> list[Message]:
     """The steps in order."""
     steps = {"add_missed": empty_photos, "split_heaps": heaps, "spot_check": len(check.to_check)}
-    notes = [Note(key, {"count": count}) for key, count in steps.items() if count]
+    notes = [Message(key, count=count) for key, count in steps.items() if count]
     if empty_photos or heaps or check.settles(len(check.left)):
         return notes
     share, total = check.expected(len(check.left)).share, 2 * seeds
     while 0 < total <= max(MAX_SEEDS, 2 * seeds):
         if exact(share * total, total).against(limit) != "undecided":
-            return [*notes, Note("more_seeds", {"seeds": total - seeds})]
+            return [*notes, Message("more_seeds", seeds=total - seeds)]
         total *= 2
-    return [*notes, Note("too_close")]
+    return [*notes, Message("too_close")]

@@ -2,7 +2,6 @@
 
 import base64
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +9,18 @@ import cv2
 import jinja2
 import numpy as np
 
+from cottoneye import __version__
 from cottoneye.core import boxes
 from cottoneye.core.files import write_csv, write_text
 from cottoneye.core.progress import Progress, silent
+from cottoneye.counting.numbering import LETTERS
+from cottoneye.messages import Language, Message
 from cottoneye.runtime.finder.kinds import KINDS, SEED
 from cottoneye.runtime.photos import each_photo
-from cottoneye.seeds.numbering import LETTERS
+from cottoneye.seeds.interval import percent
 from cottoneye.seeds.pictures import crop, inks, is_unchanged, overlay
 from cottoneye.seeds.record import UNLIKE, Lot
 from cottoneye.seeds.verdict import Assessment
-from cottoneye.seeds.wording import Language, Note, percent
 
 # A report is for reading and printing. The record and the table hold everything.
 MAX_CROPS_PER_GRADE = 84
@@ -91,7 +92,7 @@ def write_report(
         lot=lot,
         result=assessment,
         language=language,
-        say=lambda key, **values: Note(key, values).text(language),
+        say=lambda key, **values: Message(key, **values).text(language),
         colours=["#{:02x}{:02x}{:02x}".format(*ink) for ink in inks(lot)],
         chart=_chart(assessment),
         pictures=pictures,
@@ -101,7 +102,7 @@ def write_report(
         letters=LETTERS,
         numbers=lot.numbers_in_photo(),
         held_out=_held_out(lot),
-        version=version("cottoneye"),
+        version=__version__,
     )
     write_text(path, page)
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from cottoneye.core import outlines
 from cottoneye.core.detections import Detections
+from cottoneye.counting.numbering import by_kind, reading_order
 from cottoneye.runtime.detector import Detector
 from cottoneye.runtime.finder.finder import Finder
 from cottoneye.runtime.finder.kinds import OTHER, PIECE, SEED, UNSPLIT, seed_sized
 from cottoneye.runtime.grader import call
-from cottoneye.seeds.numbering import by_kind, reading_order
 from cottoneye.seeds.record import ROW, UNLIKE
 
 _HEAP_LAYERS = 3  # Unsplit matter is taken to be this many seeds deep.

@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
+from cottoneye.messages import Message
 from cottoneye.runtime.finder.kinds import KINDS
 from cottoneye.seeds import doubts
-from cottoneye.seeds.interval import Interval
+from cottoneye.seeds.interval import Interval, percent
 from cottoneye.seeds.record import Lot
 from cottoneye.seeds.remedies import remedies
 from cottoneye.seeds.replicates import Replicate, disagreement, replicate_photos
 from cottoneye.seeds.spot_check import SpotCheck
 from cottoneye.seeds.unchecked import ErrorRates, unchecked_interval
-from cottoneye.seeds.wording import Note, percent
 
 Verdict = Literal["pass", "fail", "undecided", "withheld"]
 
@@ -37,8 +37,8 @@ class Assessment:
     """What else the finder saw and nobody has looked at: how many of each kind but the seeds."""
     damaged: Interval | None
     """None if there are `reasons` not to give a share."""
-    reasons: list[Note]
-    warnings: list[Note]
+    reasons: list[Message]
+    warnings: list[Message]
     spot_check: SpotCheck = field(repr=False, compare=False)
     empty_photos: int
     heaps: int
@@ -63,35 +63,35 @@ class Assessment:
         return self.spot_check.to_check.tolist()
 
     @cached_property
-    def remedies(self) -> list[Note]:
+    def remedies(self) -> list[Message]:
         """What would settle a lot that neither passes nor fails."""
         if self.limit_percent is None or self.verdict in ("pass", "fail") or not self.seeds:
             return []
         return remedies(self.spot_check, self.seeds, self.limit_percent / 100, self.empty_photos, self.heaps)
 
     @property
-    def headline(self) -> Note:
+    def headline(self) -> Message:
         """The verdict's grounds, in one sentence."""
         if self.damaged is None:
-            return Note("no_share")
+            return Message("no_share")
         values: dict[str, Any] = {
-            "what": Note("share_estimated" if self.estimated else "share_counted"),
+            "what": Message("share_estimated" if self.estimated else "share_counted"),
             "share": percent(self.damaged.share),
             "low": percent(self.damaged.low, np.floor),
             "high": percent(self.damaged.high, np.ceil),
             "limit": self.limit_percent,
         }
-        return Note(f"grounds_{self.verdict or 'no_limit'}", values)
+        return Message(f"grounds_{self.verdict or 'no_limit'}", **values)
 
     @property
-    def basis(self) -> Note:
+    def basis(self) -> Message:
         """Whose result this is, in one sentence."""
         key = "by_check" if self.checked else "by_machine_reviewed" if self.reviewed else "by_machine"
-        return Note(key, {"analysts": self.analysts or Note("unnamed"), "reviewed": self.reviewed, "seeds": self.seeds})
+        return Message(key, analysts=self.analysts or [Message("unnamed")], reviewed=self.reviewed, seeds=self.seeds)
 
 
 def assess(lot: Lot) -> Assessment:
-    """Takes a few milliseconds, so it can follow every edit."""
+    """A lot's counts, interval and verdict as it stands. It takes a few milliseconds, so it can follow every edit."""
     size, rows = lot.no_seed + 1, lot.seeds
     by_photo = np.bincount(rows["photo"] * size + rows["grade"], minlength=len(lot.photos) * size)
     by_photo = by_photo.reshape(-1, size)[:, :-1]
@@ -106,11 +106,11 @@ def assess(lot: Lot) -> Assessment:
     # Once a check has begun, the model cannot end it early.
     checked = lot.checking or (bool(rows["reviewed"].any()) and (check.settles(0) or not len(check.left)))
 
-    empty_photos, damaged, reasons = len(lot.empty_photos()), None, [Note("no_seeds")]
+    empty_photos, damaged, reasons = len(lot.empty_photos()), None, [Message("no_seeds")]
     if by_photo.any():
         damaged, reasons = (check.interval, []) if checked else _by_machine(lot, rates, effect)
         if empty_photos > doubts.tolerated(by_photo.sum()):
-            damaged, reasons = None, [*reasons, Note("often_empty", {"count": empty_photos})]
+            damaged, reasons = None, [*reasons, Message("often_empty", count=empty_photos)]
     verdict: Verdict | None = None
     if lot.limit_percent is not None:
         verdict = "withheld" if damaged is None else damaged.against(lot.limit_percent / 100)
@@ -141,7 +141,7 @@ def assess(lot: Lot) -> Assessment:
     )
 
 
-def _by_machine(lot: Lot, rates: ErrorRates | None, design_effect: float) -> tuple[Interval | None, list[Note]]:
+def _by_machine(lot: Lot, rates: ErrorRates | None, design_effect: float) -> tuple[Interval | None, list[Message]]:
     reasons = doubts.doubts_of_the_model(lot, rates) + doubts.doubts_of_the_photos(lot)
     if rates is None or (reasons := reasons or doubts.doubts_of_the_confidences(lot)):
         return None, reasons
@@ -152,14 +152,14 @@ def _by_machine(lot: Lot, rates: ErrorRates | None, design_effect: float) -> tup
     return None if reasons else interval, reasons
 
 
-def _warnings(lot: Lot, disagreeing: list[Replicate], unseen: dict[str, int]) -> list[Note]:
-    notes = [Note("drawn")] if lot.model.drawn else []
+def _warnings(lot: Lot, disagreeing: list[Replicate], unseen: dict[str, int]) -> list[Message]:
+    notes = [Message("drawn")] if lot.model.drawn else []
     if shares := [one.damaged / one.seeds for one in disagreeing]:
-        notes.append(Note("disagree", {"low": percent(min(shares)), "high": percent(max(shares))}))
+        notes.append(Message("disagree", low=percent(min(shares)), high=percent(max(shares))))
     named = {
         "copies": [f"{p.path.name} = {lot.photos[p.copy_of].path.name}" for p in lot.photos if p.copy_of is not None],
         "empty": [photo.path.name for photo in lot.empty_photos()],
         "taught_from": [photo.path.name for photo in lot.photos if photo.taught_from and photo.copy_of is None],
     }
-    notes += [Note(key, {"photos": photos}) for key, photos in named.items() if photos]
-    return notes + [Note(f"some_{what}", {"count": count}) for what, count in unseen.items() if count]
+    notes += [Message(key, photos=photos) for key, photos in named.items() if photos]
+    return notes + [Message(f"some_{what}", count=count) for what, count in unseen.items() if count]

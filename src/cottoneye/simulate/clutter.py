@@ -198,8 +198,8 @@ def _print(
 
 def _paste(rng: Rng, image: np.ndarray, patch: np.ndarray, shape: np.ndarray = _SQUARE) -> np.ndarray:
     """Put a patch anywhere, more often than not square to the frame. Gives the outline of the `shape` that fills it."""
-    turn = rotation(rng.integers(4) * np.pi / 2 + rng.normal(0, rng.choice([0.03, 0.5])))
-    shift = _anywhere(rng, image) - turn @ patch.shape[1::-1] / 2
-    placed = cv2.warpAffine(patch, np.column_stack([turn, shift]), image.shape[1::-1])
+    matrix = rotation(rng.integers(4) * np.pi / 2 + rng.normal(0, rng.choice([0.03, 0.5])))
+    shift = _anywhere(rng, image) - matrix @ patch.shape[1::-1] / 2
+    placed = cv2.warpAffine(patch, np.column_stack([matrix, shift]), image.shape[1::-1])
     tint(image, placed[..., :3], placed[..., 3] * np.float32(1 / 255))
-    return ((shape + 1) / 2 * patch.shape[1::-1] - 0.5) @ turn.T + shift + 0.5
+    return ((shape + 1) / 2 * patch.shape[1::-1] - 0.5) @ matrix.T + shift + 0.5

@@ -40,8 +40,8 @@ def fragment(rng: Rng, body: Body) -> Body:
         kept = filled(shape, [body.middle * rng.uniform(0.7, 1.3, 2) + chip])
     else:
         kept, angle = np.ones(shape, np.float32), 7 * rng.random()
-        for turn in (0, rng.uniform(1, 2.3))[: rng.integers(1, 3)]:
-            x, y = directions(angle + turn)
+        for offset in (0, rng.uniform(1, 2.3))[: rng.integers(1, 3)]:
+            x, y = directions(angle + offset)
             kept *= ((x * along + y * across + jagged - rng.uniform(-0.15, 0.25)) * width_px / 2).clip(0, 1)
     if (body.cover * kept > 0.5).sum() < 4:
         return fragment(rng, body)

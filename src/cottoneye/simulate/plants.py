@@ -22,10 +22,10 @@ def draw_leaf(rng: Rng, green: np.ndarray) -> np.ndarray:
 
     ribs = directions(lobe_angles) * lobe_px[:, None]
     branches = [
-        stalk + share * rib + np.outer([0, 0.3 * (1 - share)], rotation(turn) @ rib)
+        stalk + share * rib + np.outer([0, 0.3 * (1 - share)], rotation(angle) @ rib)
         for rib in ribs
         for share in (0.3, 0.5, 0.7)
-        for turn in (-0.7, 0.7)
+        for angle in (-0.7, 0.7)
     ]
     veins = stroked(shape, [stalk + np.outer([0, 0.92], rib) for rib in ribs], 1) + stroked(shape, branches, 0.4)
     relief = 5 * noise(rng, shape, 45) + 0.4 * noise(rng, shape, 7) - 5 * blur(veins, 2.5)
@@ -56,8 +56,8 @@ def draw_bud(rng: Rng, radius_px: float, green: np.ndarray) -> np.ndarray:
     for index in range(count):
         width = rng.uniform(0.2, 0.34) * np.sin(np.pi * steps**0.8) * (1 - 0.3 * steps)
         half = np.c_[steps, width] * rng.uniform(0.85, 1.1) * (1 - 0.6 * (index / count) ** 2)
-        turn = rotation(start + 2.4 * index + rng.normal(0, 0.2)).T  # Leaves spiral by the golden angle.
-        blades.append((half @ turn, half * (1, -1) @ turn))
+        matrix = rotation(start + 2.4 * index + rng.normal(0, 0.2)).T  # Leaves spiral by the golden angle.
+        blades.append((half @ matrix, half * (1, -1) @ matrix))
     points = np.reshape(blades, (-1, 2))
     low, high = points.min(0), points.max(0)
     shape = (round(2 * radius_px) + 4,) * 2

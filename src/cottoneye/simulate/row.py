@@ -8,7 +8,7 @@ import numpy as np
 from cottoneye.core.detections import Detections
 from cottoneye.simulate.paint import Rng, directions, noise, to_uint8
 from cottoneye.simulate.plants import draw_bud, draw_leaf, posed_leaf
-from cottoneye.simulate.scene import Camera, Scene, Sprite, Thing
+from cottoneye.simulate.scene import PinholeCamera, Scene, Sprite, Thing
 
 CLASSES = ["single", "multiple", "sheltered"]
 SINGLE, MULTIPLE, SHELTERED = range(3)
@@ -31,9 +31,9 @@ class Row:
     """The share of plants with a second bud, 45 to 65 mm from the first."""
 
 
-def draw_row(plants: int, seed: int = 0, camera: Camera | None = None, row: Row | None = None) -> Scene:
+def draw_row(plants: int, seed: int = 0, camera: PinholeCamera | None = None, row: Row | None = None) -> Scene:
     """A row whose first plant stands just beyond the camera's view."""
-    camera, row, rng = camera or Camera(), row or Row(), np.random.default_rng(seed)
+    camera, row, rng = camera or PinholeCamera(), row or Row(), np.random.default_rng(seed)
     grower = _Grower(rng)
     start_mm = camera.size_px[0] / 2 * (camera.height_mm - row.height_mm[0]) / camera.focal_px
     buds, leaves, shelters = [], [], []
@@ -54,7 +54,7 @@ def draw_row(plants: int, seed: int = 0, camera: Camera | None = None, row: Row 
     kept = [leaf for leaf in leaves if not _hidden_by(leaf, places, camera).any()]
     for index, leaf in shelters:
         if np.delete(_hidden_by(leaf, places, camera), index).any():  # It would cover a neighbour whole.
-            leaf = _turned_about(leaf, buds[index], places, camera)
+            leaf = _rotated_about(leaf, buds[index], places, camera)
         kept.append(leaf)
     return Scene(camera, CLASSES, _soil(rng, camera), [*buds, *kept], rng)
 
@@ -121,7 +121,7 @@ class _Grower:
         return Thing(place_mm[0], place_mm[1], place_mm[2], radius_mm, paint)
 
 
-def _hidden_by(leaf: Thing, buds: np.ndarray, camera: Camera) -> np.ndarray:
+def _hidden_by(leaf: Thing, buds: np.ndarray, camera: PinholeCamera) -> np.ndarray:
     """Which `buds` (rows of along, across, height and radius) the leaf reaches over, seen within `OPEN_SLOPE`."""
     along_mm, across_mm, height_mm, radius_mm = buds
     rise_mm = leaf.height_mm - height_mm
@@ -130,7 +130,7 @@ def _hidden_by(leaf: Thing, buds: np.ndarray, camera: Camera) -> np.ndarray:
     return (rise_mm > 0) & (np.hypot(along_gap, across_gap) < 0.85 * leaf.radius_mm + 0.5 * radius_mm)
 
 
-def _turned_about(leaf: Thing, bud: Thing, buds: np.ndarray, camera: Camera) -> Thing:
+def _rotated_about(leaf: Thing, bud: Thing, buds: np.ndarray, camera: PinholeCamera) -> Thing:
     """The leaf on whichever side of its bud it reaches over the fewest buds."""
     reach_mm = np.hypot(leaf.along_mm - bud.along_mm, leaf.across_mm - bud.across_mm)
     sides = (bud.along_mm, bud.across_mm) + reach_mm * directions(np.arange(8) * np.pi / 4)
@@ -138,7 +138,7 @@ def _turned_about(leaf: Thing, bud: Thing, buds: np.ndarray, camera: Camera) -> 
     return min(options, key=lambda option: _hidden_by(option, buds, camera).sum())
 
 
-def _soil(rng: Rng, camera: Camera) -> np.ndarray:
+def _soil(rng: Rng, camera: PinholeCamera) -> np.ndarray:
     shape = camera.size_px[::-1]
     scale = camera.focal_px / camera.height_mm
     clods = sum(share * noise(rng, shape, cell_mm * scale) for share, cell_mm in ((0.08, 150), (0.07, 22), (0.06, 5)))

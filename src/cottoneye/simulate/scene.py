@@ -19,7 +19,7 @@ _GRAIN_SLACK_PX = 64
 
 
 @dataclass(frozen=True)
-class Camera:
+class PinholeCamera:
     """The direction of travel is to the right of its pictures, so things move left."""
 
     size_px: tuple[int, int] = (1280, 720)
@@ -64,7 +64,7 @@ class Scene:
     """Sprites are painted when they come into view and dropped when they leave, so a scene may be of any length."""
 
     def __init__(
-        self, camera: Camera, classes: Sequence[str], ground: np.ndarray, things: Sequence[Thing], rng: Rng
+        self, camera: PinholeCamera, classes: Sequence[str], ground: np.ndarray, things: Sequence[Thing], rng: Rng
     ) -> None:
         """`ground` is a uint8 picture at the camera's scale, which is mirrored without end."""
         self.camera, self.classes = camera, list(classes)

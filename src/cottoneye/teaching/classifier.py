@@ -56,10 +56,7 @@ def learn(
     if len(examples.litter):
         more_heads["litter"], set_aside = litter_head(first, crops, features, examples.litter, progress)
         if (np.bincount(grades, set_aside) > _MAX_LITTER_SHARE * np.bincount(grades)).any():
-            raise InputError(
-                "most seeds of one grade look like the things that were marked as no seed, or that lie on the empty "
-                "tray. Check that those hold no seeds, and that the teaching photos hold more seeds than litter"
-            )
+            raise InputError("seeds_like_litter")
     head, scores = _fitted(features, grades, folds, ~set_aside, ResNet.PENALTY, progress)
     second, second_scores = backbones[1] and Extractor(backbones[1], crops), None
     if second:

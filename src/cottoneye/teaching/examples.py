@@ -13,19 +13,19 @@ from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import StrPath
 from cottoneye.core.progress import Progress
+from cottoneye.counting.numbering import by_kind
+from cottoneye.data.copies import survey
 from cottoneye.data.fingerprints import Fingerprint
 from cottoneye.media.folders import list_files
 from cottoneye.media.images import IMAGE_SUFFIXES, list_images
+from cottoneye.messages import Message
 from cottoneye.runtime.appearance import describe
 from cottoneye.runtime.crops import CROP_PX, cut
 from cottoneye.runtime.finder.finder import Finder, outline_boxes
 from cottoneye.runtime.finder.kinds import OTHER, SEED, seed_sized
 from cottoneye.runtime.photos import each_photo
-from cottoneye.seeds.copies import survey
-from cottoneye.seeds.numbering import by_kind
 from cottoneye.seeds.pictures import read_photo
 from cottoneye.seeds.record import Lot, grade_number
-from cottoneye.seeds.wording import listed
 
 log = logging.getLogger(__name__)
 
@@ -59,19 +59,17 @@ def sorted_photos(source: StrPath | Mapping[str, StrPath | Iterable[StrPath]]) -
     for name, sources in (source if isinstance(source, Mapping) else _by_subfolder(Path(source))).items():
         grade = unicodedata.normalize("NFC", name)
         if not grade.strip() or grade in photos:
-            raise InputError(f"each grade needs a name of its own, which {name!r} is not")
+            raise InputError("grade_needs_name", name=name)
         if not sources:
-            raise InputError(f"the grade {grade!r} has no photos")
+            raise InputError("grade_without_photos", grade=grade)
         photos[grade] = list_images(sources)
     where = None if isinstance(source, Mapping) else source
     if len(photos) < 2:
-        raise InputError(
-            "teaching needs two grades or more, each a subfolder of photos, such as sound/ and broken/", where
-        )
+        raise InputError("too_few_grades", where)
     if len(photos) > MAX_GRADES:
-        raise InputError(f"there are {len(photos):,} grades, past the limit of {MAX_GRADES}", where)
+        raise InputError("too_many_grades", where, count=len(photos), max_grades=MAX_GRADES)
     if sum(map(len, photos.values())) > MAX_SEEDS:
-        raise InputError(f"there are more photos than the limit of {MAX_SEEDS:,}", where)
+        raise InputError("too_many_photos", where, max_seeds=MAX_SEEDS)
     return photos
 
 
@@ -93,7 +91,7 @@ def gather(
     def keep(image: np.ndarray, seeds: Detections) -> None:
         nonlocal total
         if (total := total + len(seeds)) > MAX_SEEDS:
-            raise InputError(f"the photos hold more seeds than the limit of {MAX_SEEDS:,}. Teach from fewer")
+            raise InputError("too_many_seeds", max_seeds=MAX_SEEDS)
         parts.append((cut(image, seeds), describe(image, seeds.xyxy), seeds.xyxy, seeds.edges, seeds.class_id))
 
     def find(_: int, image: np.ndarray) -> tuple[np.ndarray, Detections]:
@@ -108,16 +106,12 @@ def gather(
         if len(seeds) and _may_be_seed(found, seeds).any():
             untidy.append(str(every_path[number]))
     if untidy:
-        log.warning(
-            "Pieces, heaps and things that do not look like seeds are not learned from. "
-            "'cottoneye count' shows those in: %s",
-            listed(untidy),
-        )
+        log.warning(Message("untidy_photos", untidy=untidy))
     if empty:
-        log.warning("No seed was found in: %s", listed([str(every_path[number]) for number in empty]))
+        log.warning(Message("photos_without_seeds", photos=[str(every_path[number]) for number in empty]))
     photo_grade = np.array(grade_of)[with_seeds]
     if lacking := [grade for number, grade in enumerate(grades) if number not in photo_grade]:
-        raise InputError(f"there are no seeds to learn from for: {listed(lacking)}")
+        raise InputError("grades_without_seeds", lacking=lacking)
     photo = np.repeat(np.arange(len(parts)), [len(part[0]) for part in parts])
 
     learned = [prints[number] for number in with_seeds]
@@ -145,7 +139,7 @@ def _may_be_seed(found: Detections, seeds: Detections) -> np.ndarray:
 
 def _by_subfolder(folder: Path) -> dict[str, list[Path]]:
     if not folder.is_dir():
-        raise InputError("there is no such folder. Name one that holds a subfolder of photos for each grade", folder)
+        raise InputError("no_sorted_folder", folder)
     photos: dict[str, list[Path]] = {}
     loose = []
     for path in list_files(folder, IMAGE_SUFFIXES):
@@ -154,10 +148,10 @@ def _by_subfolder(folder: Path) -> dict[str, list[Path]]:
         else:
             photos.setdefault(path.relative_to(folder).parts[0], []).append(path)
     if loose and photos:
-        log.warning("Left out, as they lie in no grade's folder: %s", listed(loose))
+        log.warning(Message("photos_in_no_grade", loose=loose))
     subfolders = (path.name for path in sorted(folder.iterdir()) if path.is_dir() and not path.name.startswith("."))
     if bare := [name for name in subfolders if name not in photos]:
-        log.warning("Left out, as they hold no photos: %s", listed(bare))
+        log.warning(Message("folders_without_photos", bare=bare))
     return photos
 
 
@@ -165,13 +159,10 @@ def _without_copies(prints: list[Fingerprint], originals: dict[int, int], grade_
     """The photos to use. A copy would be scored as if it were new, and one file in two grades has no known grade."""
     repeated = {copy: original for copy, original in originals.items() if grade_of[copy] == grade_of[original]}
     torn = {c: o for c, o in originals.items() if c not in repeated and prints[c].digest == prints[o].digest}
-    for pairs, notice in (
-        (repeated, "Given twice, and used once: %s"),
-        (torn, "In two grades, and left out of both: %s"),
-    ):
+    for pairs, code in ((repeated, "given_twice"), (torn, "in_two_grades")):
         if pairs:
             log.warning(
-                notice, listed([f"{prints[c].sample.path} = {prints[o].sample.path}" for c, o in pairs.items()])
+                Message(code, photos=[f"{prints[c].sample.path} = {prints[o].sample.path}" for c, o in pairs.items()])
             )
     return sorted(set(range(len(prints))) - {*repeated, *torn, *torn.values()})
 
@@ -184,7 +175,7 @@ def _reviewed(lots: Sequence[Lot], grades: list[str], known: set[str]) -> Iterat
     for lot in reversed(lots):
         seeds = lot.seeds[lot.seeds["reviewed"] & ~lot.patches()]
         if not len(seeds):
-            log.warning("The lot %s has no reviewed seeds to learn from.", lot.name)
+            log.warning(Message("lot_without_reviews", name=lot.name))
         for number in np.unique(seeds["photo"]):
             photo, own = lot.photos[number], seeds[seeds["photo"] == number]
             # A removed box that lies on a seed showed that seed a second time, and no litter.
@@ -199,4 +190,4 @@ def _reviewed(lots: Sequence[Lot], grades: list[str], known: set[str]) -> Iterat
                 ]
                 yield photo.path, read_photo(photo), Detections(own["xyxy"], class_id=numbers)
             else:
-                log.warning("%s is learned from already, so its reviews in %s are left out.", photo.path, lot.name)
+                log.warning(Message("learned_already", file=photo.path, name=lot.name))

@@ -8,7 +8,7 @@ from cottoneye.networks.anchor_head import REFERENCE_PX, Anchored
 from cottoneye.networks.network import Network
 from cottoneye.networks.parts import STRIDES
 from cottoneye.training.box_losses import BOX_LOSSES, BoxPairs
-from cottoneye.training.targets import Targets
+from cottoneye.training.targets import GroundTruth
 
 _MAX_RATIO = 4
 _LEVEL_WEIGHTS = (4.0, 1.0, 0.4)
@@ -30,7 +30,7 @@ def assign(xyxy: Tensor, anchors: Tensor, rows: int, columns: int) -> tuple[Tens
     return box, anchor, cells[box, neighbour]
 
 
-def anchor_losses(network: Network, raw: list[Tensor], targets: Targets) -> dict[str, Tensor]:
+def anchor_losses(network: Network, raw: list[Tensor], targets: GroundTruth) -> dict[str, Tensor]:
     head = network.head
     assert isinstance(head, Anchored)
     levels = []

@@ -20,27 +20,27 @@ _HURRY = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Photo:
+class CachedPhoto:
     image: np.ndarray
     labels: Detections
     enlargement: float = 1.0
     """What it must still be zoomed by. That is left to each window, as enlarged photos would fill the memory."""
 
 
-def load_photo(sample: Sample, scale: float) -> Photo:
+def load_photo(sample: Sample, scale: float) -> CachedPhoto:
     """Read and resize a photo, and blank out its crowds, whose unboxed objects would be learned as background."""
     reduced = read_preview(sample.path, math.ceil(scale * min(sample.width, sample.height)))
     whole = resize(reduced, scale * sample.width / reduced.shape[1])
     stretch = np.array([whole.shape[1] / sample.width, whole.shape[0] / sample.height] * 2)
     labels = sample.labels.with_boxes(sample.labels.xyxy * stretch)
     if not len(sample.crowds):
-        return Photo(whole, labels)
+        return CachedPhoto(whole, labels)
     image = whole.copy()
     for left, top, right, bottom in (sample.crowds.xyxy * stretch).round().astype(int):
         image[top:bottom, left:right] = BLANK
     for left, top, right, bottom in labels.xyxy.round().astype(int):
         image[top:bottom, left:right] = whole[top:bottom, left:right]
-    return Photo(image, labels)
+    return CachedPhoto(image, labels)
 
 
 class PhotoCache:
@@ -63,11 +63,11 @@ class PhotoCache:
         self._photos_per_step = float(np.clip(len(samples) / steps, easy, np.inf if recipe.epochs else _HURRY * easy))
         self.seen: set[int] = set()
         """The positions of the photos that have been held."""
-        self._held: dict[int, Photo] = {}
+        self._held: dict[int, CachedPhoto] = {}
         self._first: int | None = None
-        self._photos: list[Photo] = []
+        self._photos: list[CachedPhoto] = []
 
-    def at(self, step: int) -> list[Photo]:
+    def at(self, step: int) -> list[CachedPhoto]:
         """The photos to learn from at a step: the same list for as long as they stay the same."""
         fits = self._bytes.sum() <= self._limit_bytes
         # The window moves a twentieth of its length at a time.
@@ -85,6 +85,6 @@ class PhotoCache:
             self._first, self._photos = first, [self._held[index] for index in wanted]
         return self._photos
 
-    def _load(self, index: int) -> Photo:
+    def _load(self, index: int) -> CachedPhoto:
         scale = self._scales[index]
         return replace(load_photo(self._samples[index], min(scale, 1)), enlargement=max(scale, 1))

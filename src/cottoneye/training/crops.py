@@ -11,7 +11,7 @@ import numpy as np
 from cottoneye.core import boxes
 from cottoneye.core.detections import Detections
 from cottoneye.runtime.tiling import BLANK
-from cottoneye.training.cache import Photo, PhotoCache
+from cottoneye.training.cache import CachedPhoto, PhotoCache
 from cottoneye.training.cutouts import Cutout, cut_out, on_plain_ground, paste
 from cottoneye.training.lighting import relight
 from cottoneye.training.plan import Plan
@@ -19,9 +19,9 @@ from cottoneye.training.recipe import Recipe
 
 _MIN_VISIBLE = 0.35
 _MAX_PASTED = 24
-_FLIPS_AND_TURNS = [np.diag(signs)[::order] for signs in itertools.product((1, -1), repeat=2) for order in (1, -1)]
+_FLIPS_AND_ROTATIONS = [np.diag(signs)[::order] for signs in itertools.product((1, -1), repeat=2) for order in (1, -1)]
 _UPRIGHT = [np.diag((1, 1)), np.diag((-1, 1))]
-_ALWAYS_TURNED = 0.4  # With next to none, a model fails outright when the light comes from the other side.
+_ALWAYS_ROTATED = 0.4  # With next to none, a model fails outright when the light comes from the other side.
 _VIEWS_TO_OVERFIT = 150
 
 
@@ -46,7 +46,7 @@ def _odds(class_ids: Sequence[int] | np.ndarray) -> np.ndarray:
 class _Pool:
     """The photos in memory, indexed for drawing objects at random."""
 
-    def __init__(self, photos: list[Photo], cutouts: list[Cutout]) -> None:
+    def __init__(self, photos: list[CachedPhoto], cutouts: list[Cutout]) -> None:
         self.photos, self.cutouts = photos, cutouts
         labels = Detections.join([photo.labels for photo in photos])
         self.centres = boxes.centres(labels.xyxy)
@@ -72,11 +72,11 @@ class Crops:
         if photos is not self._pool.photos:
             self._pool = _Pool(photos, cut_out(photos) if self._recipe.paste else [])
         rng = np.random.default_rng([self._recipe.seed, self._rank, step])
-        turned = self._turned_share(step / done - step if done else 0)
-        images, labels = zip(*(self._crop(turned, rng) for _ in range(self._plan.batch)), strict=True)
+        rotated_share = self._rotated_share(step / done - step if done else 0)
+        images, labels = zip(*(self._crop(rotated_share, rng) for _ in range(self._plan.batch)), strict=True)
         return Batch(np.stack(images), list(labels))
 
-    def _turned_share(self, steps_left: float) -> float:
+    def _rotated_share(self, steps_left: float) -> float:
         """Seeds on a tray have no up. A field has, in its light and in how things hang, and turning hides that cue.
 
         So it is used only as far as the objects will yet be seen so often that they would be learned by heart.
@@ -86,18 +86,18 @@ class Crops:
         if self._pool.plain_ground:
             return 1
         views = steps_left * self._processes * self._plan.batch * self._plan.windows**2 / max(len(self._pool.owners), 1)
-        return max(views / (views + _VIEWS_TO_OVERFIT), _ALWAYS_TURNED)
+        return max(views / (views + _VIEWS_TO_OVERFIT), _ALWAYS_ROTATED)
 
-    def _crop(self, turned: float, rng: np.random.Generator) -> tuple[np.ndarray, Detections]:
+    def _crop(self, rotated_share: float, rng: np.random.Generator) -> tuple[np.ndarray, Detections]:
         side, pool = self._plan.crop_px, self._pool
         windows = self._plan.windows if rng.random() < self._recipe.mosaic else 1
         cuts = np.tile(np.linspace(0, side, windows + 1), (2, 1))
         cuts[:, 1:-1] += rng.uniform(-0.2, 0.2, (2, windows - 1)) * side / windows
         image, parts = np.empty((side, side, 3), np.uint8), []
         for (top, bottom), (left, right) in itertools.product(*map(itertools.pairwise, cuts.astype(int).tolist())):
-            turns = _FLIPS_AND_TURNS if rng.random() < turned else _UPRIGHT
-            turn = turns[rng.integers(len(turns))]
-            image[top:bottom, left:right], labels = self._window(right - left, bottom - top, turn, rng)
+            matrices = _FLIPS_AND_ROTATIONS if rng.random() < rotated_share else _UPRIGHT
+            matrix = matrices[rng.integers(len(matrices))]
+            image[top:bottom, left:right], labels = self._window(right - left, bottom - top, matrix, rng)
             labels.xyxy += np.array([left, top, left, top], np.float32)
             parts.append(labels)
         labels = Detections.join(parts)
@@ -111,13 +111,13 @@ class Crops:
         return (1 + self._recipe.zoom) ** rng.uniform(-1, 1, count)
 
     def _window(
-        self, width: int, height: int, turn: np.ndarray, rng: np.random.Generator
+        self, width: int, height: int, matrix: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, Detections]:
         pool = self._pool
         # Some windows keep their pixels exactly, since zooming blurs and photos in use are sharp.
         zoom = 1.0 if rng.random() < 0.25 else self._zooms(1, rng)[0]
         half = np.array([width, height]) / 2
-        reach = np.abs(turn.T) @ half / zoom
+        reach = np.abs(matrix.T) @ half / zoom
         if pool.object_odds is not None and rng.random() < self._recipe.near_objects:
             chosen = pool.object_odds.searchsorted(rng.random())
             photo = pool.photos[pool.owners[chosen]]
@@ -126,12 +126,12 @@ class Crops:
         else:
             photo = pool.photos[rng.integers(len(pool.photos))]
             centre = rng.random(2) * photo.image.shape[1::-1]
-        turn, reach = turn * zoom * photo.enlargement, reach / photo.enlargement
+        matrix, reach = matrix * zoom * photo.enlargement, reach / photo.enlargement
         # Stay within the photo, or keep all of it in view if it is the smaller.
         far = photo.image.shape[1::-1] - reach
-        shift = (half - turn @ centre.clip(np.minimum(reach, far), np.maximum(reach, far))).round()
+        shift = (half - matrix @ centre.clip(np.minimum(reach, far), np.maximum(reach, far))).round()
         # OpenCV counts from the centre of the first pixel, and boxes from its corner.
-        warp = np.column_stack([turn, shift + turn.sum(1) / 2 - 0.5])
+        warp = np.column_stack([matrix, shift + matrix.sum(1) / 2 - 0.5])
         image = cv2.warpAffine(photo.image, warp, (width, height), borderValue=BLANK)
-        corners = np.sort(photo.labels.xyxy.reshape(-1, 2, 2) @ turn.T + shift, 1)
+        corners = np.sort(photo.labels.xyxy.reshape(-1, 2, 2) @ matrix.T + shift, 1)
         return image, within(photo.labels.with_boxes(corners.reshape(-1, 4)), width, height)

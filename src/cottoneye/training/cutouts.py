@@ -11,7 +11,7 @@ import numpy as np
 
 from cottoneye.core import boxes
 from cottoneye.core.detections import Detections
-from cottoneye.training.cache import Photo
+from cottoneye.training.cache import CachedPhoto
 
 _CROWDED = 30  # A photo with more objects is a tray already.
 _MAX_ENLARGEMENT = 1.2  # Objects that need more have too few pixels for an outline.
@@ -63,7 +63,7 @@ def _cut(image: np.ndarray, box: np.ndarray, class_id: int) -> Cutout | None:
     return Cutout(np.dstack([patch, opacity]), ground, outline[:, 0].astype(np.float32), slack_px, class_id)
 
 
-def on_plain_ground(photos: Sequence[Photo]) -> bool:
+def on_plain_ground(photos: Sequence[CachedPhoto]) -> bool:
     """Whether what lies between the objects is even, as a tray or a belt is and a field is not."""
     grains = []
     for photo in photos[:_GROUNDS_TRIED]:
@@ -76,7 +76,7 @@ def on_plain_ground(photos: Sequence[Photo]) -> bool:
     return bool(grains) and bool(np.median(grains) < _PLAIN_GRAIN)
 
 
-def cut_out(photos: Sequence[Photo]) -> list[Cutout]:
+def cut_out(photos: Sequence[CachedPhoto]) -> list[Cutout]:
     """The objects that can be cut out cleanly, or none if most cannot, as in a field."""
     sparse = [photo for photo in photos if len(photo.labels) <= _CROWDED and photo.enlargement < _MAX_ENLARGEMENT]
     cutouts: list[Cutout | None] = []
@@ -106,9 +106,9 @@ def paste(
     centres, radii = boxes.centres(xyxy), boxes.sides(xyxy) / 2
     huddle, touching = rng.random() < 0.6, rng.uniform(*_TOUCHING)
     for cutout, zoom in zip(cutouts, zooms, strict=True):
-        turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), zoom)
-        turn[0] *= rng.choice((-1, 1))
-        outline = cutout.outline @ turn[:, :2].T
+        warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), zoom)
+        warp[0] *= rng.choice((-1, 1))
+        outline = cutout.outline @ warp[:, :2].T
         low, high = outline.min(0), outline.max(0)
         radius = (high - low + zoom) / 2
         width, height = (2 * radius).astype(int) + 6
@@ -120,11 +120,11 @@ def paste(
         if not len(free := np.flatnonzero(gaps > touching**2)):
             continue
         chosen = free[gaps[free].argmin()] if huddle else free[0]
-        turn[:, 2] = (np.array([width, height]) - 1 - low - high) / 2
-        turned = cv2.warpAffine(cutout.pixels, turn, (width, height))
+        warp[:, 2] = (np.array([width, height]) - 1 - low - high) / 2
+        warped = cv2.warpAffine(cutout.pixels, warp, (width, height))
         x, y = corners[chosen]
-        ground, opacity = image[y : y + height, x : x + width], turned[..., 3] * np.float32(1 / 255)
-        lit = cv2.transform(turned, _light(cutout.ground, ground[height // 2 - 2 :, width // 2 - 2 :][:4, :4]))
+        ground, opacity = image[y : y + height, x : x + width], warped[..., 3] * np.float32(1 / 255)
+        lit = cv2.transform(warped, _light(cutout.ground, ground[height // 2 - 2 :, width // 2 - 2 :][:4, :4]))
         ground[:] = cv2.blendLinear(lit, ground, opacity, 1 - opacity)
         centres, radii = np.vstack([centres, places[chosen]]), np.vstack([radii, radius])
         xyxy = np.vstack([xyxy, boxes.from_centres(places[chosen], 2 * (radius + cutout.slack_px * zoom))])

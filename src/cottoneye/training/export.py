@@ -14,6 +14,7 @@ from cottoneye.core.files import write_bytes
 from cottoneye.core.progress import Progress
 from cottoneye.data.dataset import Sample
 from cottoneye.jobs.evaluate import predict
+from cottoneye.messages import Message
 from cottoneye.metrics.coco import SCORING_CONFIDENCE
 from cottoneye.metrics.scores import Scores, score
 from cottoneye.networks.network import Network
@@ -52,7 +53,7 @@ def export(
     """Write the float model, and the one to use: INT8 if that is as good. Returns the latter's card."""
     graph = float_graph(network)
     if not any(len(sample.labels) for sample in val):
-        log.warning("There are no validation boxes, so the model has no score, a default threshold, and stays in float")
+        log.warning(Message("no_validation"))
         card = replace(card, training=card.training | {"precision": "float"})
         for name in (FLOAT_FILE, MODEL_FILE):
             write_bytes(folder / name, card.model_file(graph))
@@ -69,7 +70,7 @@ def export(
     for calibration in (crops[::2], crops[1::2]):
         quantised = int8_graph(graph, calibration)
         rounded = _score(quantised, card, val, progress)
-        log.info("mAP50 on val: %.1f in float, %.1f in INT8", 100 * exact.curves.map50, 100 * rounded.curves.map50)
+        log.info(Message("int8_score", map50=100 * exact.curves.map50, int8_map50=100 * rounded.curves.map50))
         if (loss := exact.curves.map50 - rounded.curves.map50) <= MAX_INT8_LOSS:
             graph, chosen = quantised, _scored_card(card, rounded, "int8")
         if not MAX_INT8_LOSS < loss < 3 * MAX_INT8_LOSS:

@@ -66,7 +66,7 @@ def traced(deployed: nn.Module, outputs: list[str]) -> onnx.ModelProto:
         images = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
         for got, wanted in zip(session.run(None, {_INPUT: images}), deployed(torch.from_numpy(images)), strict=True):
             if got.shape != wanted.shape or np.abs(got - wanted.numpy()).max() > _TOLERANCE * wanted.abs().max():
-                raise CottoneyeError(f"the exported network differs from PyTorch's on an input of shape {shape}")
+                raise CottoneyeError("export_differs", shape=shape)
     return onnx.load_from_string(file.getvalue())
 
 

@@ -42,7 +42,7 @@ def _choose_device(name: str | None) -> torch.device:
     usable = [kind for kind, present in available.items() if present]
     name = name or usable[0]
     if name not in usable:
-        raise InputError(f"the device {name!r} is not available. This computer has: {', '.join(usable)}")
+        raise InputError("unknown_device", name=name, usable=", ".join(usable))
     return torch.device(name, int(os.environ.get("LOCAL_RANK", 0))) if name == "cuda" else torch.device(name)
 
 

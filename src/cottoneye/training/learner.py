@@ -15,7 +15,7 @@ from cottoneye.training.hardware import Hardware
 from cottoneye.training.objectives import OBJECTIVES
 from cottoneye.training.optimisers import OPTIMISERS, rate_factor
 from cottoneye.training.recipe import Recipe
-from cottoneye.training.targets import Targets, as_input
+from cottoneye.training.targets import GroundTruth, as_input
 
 _AVERAGED_SHARE = 0.04  # The average reaches back over this share of the steps so far, so it suits any budget.
 _MAX_GRADIENT = 10.0
@@ -40,14 +40,14 @@ class Learner:
         device = self.hardware.device
         with self.hardware.autocast():
             raw = network(as_input(torch.from_numpy(batch.images).to(device), self.hardware.dtype))
-        return raw, OBJECTIVES[self.network.spec.assigner](self.network, raw, Targets.of(batch.labels, device))
+        return raw, OBJECTIVES[self.network.spec.assigner](self.network, raw, GroundTruth.of(batch.labels, device))
 
     def learn(self, batch: Batch, step: int, done: float) -> dict[str, float]:
         """Take one step, with `done` of the budget spent. Returns the loss terms."""
         _, terms = self.losses(self._forward, batch)
         torch.stack(list(terms.values())).sum().backward()
         if not nn.utils.clip_grad_norm_(self._parameters, _MAX_GRADIENT, foreach=True).isfinite():
-            raise CottoneyeError("training diverged. Start again with a lower --learning-rate")
+            raise CottoneyeError("diverged")
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = optimiser.defaults["lr"] * rate_factor(done)

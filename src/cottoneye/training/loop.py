@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from cottoneye.core.progress import Progress
+from cottoneye.messages import Message
 from cottoneye.training.crops import Batch, Crops
 from cottoneye.training.curves import write_table
 from cottoneye.training.learner import Learner
@@ -68,14 +69,14 @@ def run_loop(
             except PermissionError as error:  # Windows locks what a spreadsheet or a scanner has open.
                 if not state.step:
                     raise
-                log.warning("%s: %s", error.filename, error.strerror)
+                log.warning(Message("relayed", text=error))
 
     def record() -> None:
         row = {"step": state.step, "epoch": state.step / steps_per_epoch, "minutes": state.elapsed_s / 60}
         row |= {f"train_{name}": float(np.mean([terms[name] for terms in losses])) for name in losses[0]}
         if validation:
             row |= validation.score(learner)
-            log.info("%3.0f%% done, mAP50 %.1f on a sample of val", 100 * state.done, 100 * row["map50"])
+            log.info(Message("training_progress", done=100 * state.done, map50=100 * row["map50"]))
         state.curves.append(row)
         losses.clear()
 
@@ -99,6 +100,6 @@ def run_loop(
             progress("Training", state.done, 1)
     except KeyboardInterrupt:
         save()
-        log.info("Stopped at %.0f%%, and saved in %s", 100 * state.done, folder)
+        log.info(Message("training_stopped", done=100 * state.done, folder=folder))
         raise
     save()

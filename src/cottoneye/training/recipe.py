@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypedDict
 
 from cottoneye.core.errors import InputError, UsageError
 from cottoneye.networks.network import NetworkSpec
@@ -48,17 +48,17 @@ class Recipe(Spec):
     def __post_init__(self) -> None:
         for name, choices in (("box_loss", BOX_LOSSES), ("optimiser", OPTIMISERS)):
             if getattr(self, name) not in (None, *choices):
-                raise InputError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}")
+                raise InputError("not_a_choice", option=name, choices=", ".join(choices), value=getattr(self, name))
         for name in ("minutes", "epochs", "learning_rate", "batch", "image_px", "crop_px"):
             if getattr(self, name) is not None and not 0 < getattr(self, name) < math.inf:
-                raise InputError(f"{name} must be above 0, not {getattr(self, name)}")
+                raise InputError("not_above_zero", option=name, value=getattr(self, name))
         for name in _SHARES:
             if getattr(self, name) is not None and not 0 <= getattr(self, name) <= 1:
-                raise InputError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
+                raise InputError("not_a_share", option=name, value=getattr(self, name))
         if self.seed < 0:
-            raise InputError(f"seed must be 0 or more, not {self.seed}")
+            raise InputError("bad_seed", seed=self.seed)
         if self.minutes and self.epochs:
-            raise UsageError("give minutes or epochs, not both")
+            raise UsageError("one_of_two_options", first="minutes", second="epochs")
 
     @property
     def network(self) -> NetworkSpec:
@@ -75,3 +75,27 @@ class Recipe(Spec):
         given = {name: value for name, value in settings.items() if value is not None}
         budget: dict[str, Any] = {"minutes": None, "epochs": None} if given.keys() & {"minutes", "epochs"} else {}
         return replace(self, **budget | given)
+
+
+class RecipeSettings(TypedDict, total=False):
+    """The fields of `Recipe` as keywords. None leaves a field as it is."""
+
+    arch: str | NetworkSpec | None
+    box_loss: str | None
+    minutes: float | None
+    epochs: int | None
+    seed: int | None
+    optimiser: str | None
+    learning_rate: float | None
+    batch: int | None
+    image_px: int | None
+    crop_px: int | None
+    mosaic: float | None
+    paste: float | None
+    near_objects: float | None
+    turn: float | None
+    zoom: float | None
+    brightness: float | None
+    colour: float | None
+    noise: float | None
+    salt_and_pepper: float | None

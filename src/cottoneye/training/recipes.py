@@ -31,5 +31,5 @@ def find_recipe(recipe: str | Recipe) -> Recipe:
     if isinstance(recipe, Recipe):
         return recipe
     if recipe not in RECIPES:
-        raise InputError(f"there is no recipe named {recipe!r}. Choose from: {', '.join(RECIPES)}")
+        raise InputError("unknown_recipe", recipe=recipe, recipes=", ".join(RECIPES))
     return RECIPES[recipe]

@@ -1,7 +1,7 @@
 """What a run stores so that it can go on: one safetensors file, with JSON in its header."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import write_bytes
+from cottoneye.core.stored import damaged, read_versioned
 from cottoneye.networks.parts import from_json, to_json
 from cottoneye.training.plan import Plan
 from cottoneye.training.recipe import Recipe
@@ -46,16 +47,14 @@ class State:
         """Open a run by its folder, or by any file in it."""
         path = (run.parent if run.is_file() else run) / STATE_FILE
         if not path.is_file():
-            raise InputError(f"there is no {STATE_FILE} here. Name the --out folder of an earlier 'train'", path.parent)
+            raise InputError("no_state", path.parent, state_file=STATE_FILE)
         try:
             with safe_open(path, "pt") as file:
                 fields = json.loads(file.metadata()[_KEY])
-                if (version := fields.pop("format_version")) > FORMAT_VERSION:
-                    raise InputError(
-                        f"the run has format version {version}, newer than this cottoneye. Upgrade it", path
-                    )
                 # Copied out of the mapped file, which Windows could not otherwise replace.
                 tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-            return cls(**fields | {"recipe": from_json(fields["recipe"]), "plan": Plan(**fields["plan"])}), tensors
+            # Specs name their own classes, which may be the user's, so they are built apart from the rest.
+            state = read_versioned(fields | {"recipe": {}}, cls, FORMAT_VERSION, "training_state", path)
+            return replace(state, recipe=from_json(fields["recipe"])), tensors
         except (SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
-            raise InputError(f"the training state is damaged ({error})", path) from error
+            raise damaged("training_state", path, error) from error

@@ -12,7 +12,7 @@ from cottoneye.core.detections import Detections
 
 
 @dataclass(frozen=True, eq=False)
-class Targets:
+class GroundTruth:
     """Every labelled object of a batch, with the index of the image that it is in."""
 
     image: Tensor

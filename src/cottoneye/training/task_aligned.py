@@ -11,7 +11,7 @@ from cottoneye.networks.network import Network
 from cottoneye.networks.parts import STRIDES
 from cottoneye.runtime.decoding import MAX_LOG_SIZE
 from cottoneye.training.box_losses import BOX_LOSSES, BoxPairs
-from cottoneye.training.targets import Targets
+from cottoneye.training.targets import GroundTruth
 
 _REACH = 2  # Only the 5 × 5 cells round an object's centre compete, so the cost does not grow with the image.
 _CELLS_PER_OBJECT = 10
@@ -19,7 +19,7 @@ _MIN_SIDE_PX = 16  # A tinier box might hold no cell's centre.
 _BOX_GAIN = 2.5
 
 
-def _candidates(raw: list[Tensor], targets: Targets) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def _candidates(raw: list[Tensor], targets: GroundTruth) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """For the cells near each object: their index in the batch, centre and stride, and whether they lie in its box."""
     steps = torch.arange(-_REACH, _REACH + 1, device=targets.xyxy.device)
     around = torch.cartesian_prod(steps, steps)
@@ -44,7 +44,7 @@ def _boxes(cells: Tensor, points: Tensor, strides: Tensor) -> Tensor:
     return torch.cat([centres - half, centres + half], -1)
 
 
-def task_aligned_losses(network: Network, raw: list[Tensor], targets: Targets) -> dict[str, Tensor]:
+def task_aligned_losses(network: Network, raw: list[Tensor], targets: GroundTruth) -> dict[str, Tensor]:
     cells = torch.cat([level.flatten(0, 2) for level in network.cells(raw)]).float()
     with torch.no_grad():
         index, points, strides, inside = _candidates(raw, targets)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import torch
@@ -20,9 +20,10 @@ from cottoneye.data.dataset import Dataset, Sample
 from cottoneye.data.load import load_dataset
 from cottoneye.data.split import Parts, training_parts
 from cottoneye.data.trained_on import trained_on, united
+from cottoneye.messages import Message
 from cottoneye.networks.network import Network
 from cottoneye.runtime import appearance
-from cottoneye.training.cache import Photo, PhotoCache
+from cottoneye.training.cache import CachedPhoto, PhotoCache
 from cottoneye.training.crops import Crops
 from cottoneye.training.curves import CURVES_PICTURE, CURVES_TABLE, write_picture
 from cottoneye.training.export import FLOAT_FILE, MODEL_FILE, export
@@ -30,7 +31,7 @@ from cottoneye.training.hardware import open_hardware
 from cottoneye.training.learner import Learner, adopt, under
 from cottoneye.training.loop import run_loop
 from cottoneye.training.plan import Plan
-from cottoneye.training.recipe import Recipe
+from cottoneye.training.recipe import Recipe, RecipeSettings
 from cottoneye.training.recipes import find_recipe
 from cottoneye.training.state import STATE_FILE, State
 from cottoneye.training.validation import Validation
@@ -52,6 +53,10 @@ class Trained:
     card: Card | None
     curves: list[dict[str, float]]
 
+    def to_json(self) -> dict[str, Any]:
+        assert self.card
+        return {"model": self.model, "threshold": self.card.threshold, **self.card.scores, **self.card.training}
+
 
 def train(
     data: StrPath | Dataset,
@@ -65,7 +70,7 @@ def train(
     device: str | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
-    **settings: Any,
+    **settings: Unpack[RecipeSettings],
 ) -> Trained:
     """Train a detector and write it to ``out/model.onnx``.
 
@@ -75,16 +80,16 @@ def train(
     """
     began = time.monotonic()
     if resume and out is None:
-        raise UsageError("--resume needs the run's folder as --out")
+        raise UsageError("resume_needs_out")
     folder = output_folder(out, "train", _RESULTS, overwrite or resume)
     source = folder if resume else start_from
     earlier, tensors = State.load(Path(source)) if source else (None, {})
     if earlier and not resume and earlier.done < 1:
-        log.warning("The earlier run was stopped at %.0f%%, so its weights are unfinished.", 100 * earlier.done)
+        log.warning(Message("unfinished_run", done=100 * earlier.done))
     chosen = _choose_recipe(recipe, settings, earlier, resume)
     dataset = data if isinstance(data, Dataset) else load_dataset(data)
     if sound is not None and sound not in dataset.classes:
-        raise InputError(f"--sound must be one of the classes ({', '.join(dataset.classes)}), not {sound!r}")
+        raise InputError("bad_sound_class", classes=", ".join(dataset.classes), sound=sound)
 
     if sound is None and earlier and earlier.sound in dataset.classes:
         sound = earlier.sound
@@ -105,7 +110,7 @@ def train(
         network = Network(chosen.network, len(state.classes))
         if earlier and resume:
             if state.labels_hash != earlier.labels_hash:
-                raise InputError("the labels are not those that this run began with. Use --from with new data", folder)
+                raise InputError("labels_changed", folder)
             state = replace(earlier, sound=sound)
         elif earlier:
             adopt(network, state.classes, under(tensors, "averaged"), earlier.classes)
@@ -125,12 +130,12 @@ def _clean_parts(dataset: Dataset, earlier: State | None, progress: Progress) ->
     """The photos to learn from and to score on. What an earlier run learned from cannot score this one."""
     parts = training_parts(dataset, progress=progress)
     if not any(len(sample.labels) for sample in parts.train):
-        raise InputError("the training photos have no boxes to learn from", dataset.root)
+        raise InputError("nothing_to_learn", dataset.root)
     if not earlier:
         return parts
     known = trained_on(earlier.fingerprints, parts.val, progress)
     if any(known):
-        log.warning("Validation photos left out, as the earlier run was trained on them: %d.", sum(known))
+        log.warning(Message("val_trained_on", count=sum(known)))
     val = [sample for sample, learned in zip(parts.val, known, strict=True) if not learned]
     return Parts(parts.train, val, united(parts.fingerprints, earlier.fingerprints))
 
@@ -141,15 +146,17 @@ def _fit(
     """Run the loop. Returns what export needs of the photos, which then leave memory: a card, and crops for INT8."""
     recipe, plan, hardware = state.recipe, state.plan, learner.hardware
     log.info(
-        "Training %s on %s photos for %s (%s, %s): scale %.2f, %d crops of %d px a step",
-        recipe.network.name,
-        f"{len(parts.train):,}",
-        f"{recipe.epochs} epochs" if recipe.epochs else f"{recipe.minutes:g} min",
-        hardware.device.type,
-        str(hardware.dtype).removeprefix("torch."),
-        plan.scale,
-        plan.batch,
-        plan.crop_px,
+        Message(
+            "training_starts",
+            name=recipe.network.name,
+            photos=f"{len(parts.train):,}",
+            budget=f"{recipe.epochs} epochs" if recipe.epochs else f"{recipe.minutes:g} min",
+            device=hardware.device.type,
+            precision=str(hardware.dtype).removeprefix("torch."),
+            scale=plan.scale,
+            batch=plan.batch,
+            crop_px=plan.crop_px,
+        )
     )
     progress("Reading photos", 0, 0)
     cache = PhotoCache(parts.train, plan, recipe)
@@ -162,13 +169,13 @@ def _fit(
             (folder / name).unlink(missing_ok=True)
     run_loop(state, learner, crops, validation, folder, began, progress)
     if from_the_start and len(cache.seen) < 0.9 * len(parts.train):
-        log.warning("There was time to read only %d of the photos. Train for longer to use them all.", len(cache.seen))
+        log.warning(Message("photos_unread", count=len(cache.seen)))
     extra_steps = range(state.step, state.step + int(np.clip(_CALIBRATION_CROPS // plan.batch, 2, 12)))
     calibration = np.concatenate([crops.batch(step, 1).images for step in extra_steps])
     return replace(card, training=_summary(state, learner.network, len(parts.train))), calibration
 
 
-def _choose_recipe(named: str | Recipe | None, settings: dict[str, Any], earlier: State | None, resume: bool) -> Recipe:
+def _choose_recipe(named: str | Recipe | None, settings: RecipeSettings, earlier: State | None, resume: bool) -> Recipe:
     if named is not None:
         base = find_recipe(named)
     elif earlier:
@@ -178,11 +185,9 @@ def _choose_recipe(named: str | Recipe | None, settings: dict[str, Any], earlier
     recipe = base.changed(**settings).spelled_out()
     if earlier and resume and recipe != earlier.recipe:
         changed = ", ".join(name for name, value in vars(recipe).items() if value != getattr(earlier.recipe, name))
-        raise InputError(
-            f"--resume keeps the run's settings, but these differ: {changed}. Use --from to train on with others"
-        )
+        raise InputError("resume_differs", changed=changed)
     if earlier and recipe.network.name != earlier.recipe.network.name:
-        raise InputError(f"the earlier run's network is {earlier.recipe.network.name}, so --from cannot take another")
+        raise InputError("network_differs", name=earlier.recipe.network.name)
     return recipe
 
 
@@ -193,7 +198,7 @@ def hash_labels(classes: Sequence[str], samples: Sequence[Sample]) -> str:
     return digest.hexdigest()
 
 
-def _unscored_card(state: State, photos: Sequence[Photo]) -> Card:
+def _unscored_card(state: State, photos: Sequence[CachedPhoto]) -> Card:
     described = [photo for photo in photos if len(photo.labels)][:_DESCRIBED_PHOTOS]
     looks = None
     if described:

@@ -85,7 +85,7 @@ def relabelled(dataset):
 def test_other_settings_or_labels_or_a_smaller_report_need_overwrite(dataset, finished):
     out = finished[0].folder
     for data, changes in ((dataset, {"epochs": 3}), (relabelled(dataset), {}), (dataset, {"seeds": 1})):
-        with pytest.raises(InputError, match="--overwrite"):
+        with pytest.raises(InputError, match="overwrite=True"):
             compare(data, [TINY], out=out, progress=never_training, **SETTINGS | changes)
 
 

@@ -41,7 +41,7 @@ def test_a_published_recipe_keeps_its_settings_under_each_rows_network():
     [
         ("seed-9", [], "no table named"),
         (None, ["yolo"], "no network named"),
-        (None, ["plain+giou"], "box_loss must be"),
+        (None, ["plain+giou"], "`box_loss` must be"),
         (None, ["plain", replace(ARCHS["plain-large"], name="plain")], "two different rows"),
     ],
 )

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QCheckBox, QInputDialog
 from cottoneye.app.banner import Banner
 from cottoneye.app.detect.results import Results
 from cottoneye.app.detect.transport import Transport
-from cottoneye.app.memory import Memory, unused_path
 from cottoneye.app.page import Page, file_types
 from cottoneye.app.picker import ModelPicker
 from cottoneye.app.picture import Marks, Picture, PictureView, Zoom
-from cottoneye.app.tasks import Lane, Task
-from cottoneye.app.widgets import STRETCH, Button, Frame, Label, ShortLabel, column, plain_tip, row
+from cottoneye.app.settings import Settings, unused_path
+from cottoneye.app.tasks import Task, Worker
+from cottoneye.app.widgets import STRETCH, Button, Label, Panel, ShortLabel, column, plain_tip, row
 from cottoneye.app.words import tr
 from cottoneye.core.files import StrPath
 from cottoneye.jobs.viewing import Player, Shown, Source, examine, look, open_source
@@ -26,13 +26,13 @@ from cottoneye.runtime.detector import Detector
 
 
 class DetectPage(Page):
-    def __init__(self, memory: Memory, banner: Banner) -> None:
-        super().__init__(memory, banner)
+    def __init__(self, settings: Settings, banner: Banner) -> None:
+        super().__init__(settings, banner)
         self.source: Source | None = None
         self.shown: Shown | None = None
         self.player: Player | None = None
         self._in_demo = False
-        self.looking, self.playing = Lane(self, banner), Lane(self, banner)
+        self.looking, self.playing = Worker(self, banner), Worker(self, banner)
         self.playing.busy_changed.connect(lambda busy: None if busy else self.stop())
         self.picker = ModelPicker(self, "detect")
         self.picker.setFixedWidth(230)
@@ -68,12 +68,12 @@ class DetectPage(Page):
             (column(row(Label("Result", "strong"), STRETCH, fit), self.right, gap_px=2), 1),
             gap_px=10,
         )
-        stage = Frame("card", column((pictures, 1), self.transport, gap_px=10), 10)
+        stage = Panel("card", column((pictures, 1), self.transport, gap_px=10), 10)
         self.fill(column(tools, self.picker.warning, (stage, 1), self.results, gap_px=10))
 
     @property
     def save_folder(self) -> Path:
-        return Path(self.memory.get("folder/detections", str(self.memory.home / "detections")))
+        return Path(self.settings.get("folder/detections", str(self.settings.home / "detections")))
 
     @property
     def _saving(self) -> bool:
@@ -85,16 +85,16 @@ class DetectPage(Page):
 
     def open(self, sources: Sequence[StrPath]) -> None:
         self.banner.dismiss()
-        if self._in_demo and not self.picker.lane.busy:  # The demo's model must not pass to a user's photos.
+        if self._in_demo and not self.picker.worker.busy:  # The demo's model must not pass to a user's photos.
             self.picker.restore()
         self._in_demo = False
-        self.lane.start(lambda task: open_source(sources), self._use_source, "This cannot be opened")
+        self.worker.start(lambda task: open_source(sources), self._use_source, "This cannot be opened")
 
     def run_demo(self) -> None:
         def work(task: Task) -> tuple[Source, Detector]:
             from cottoneye.jobs.demo_row import demo_row
 
-            drive = demo_row(self.memory.home / "demo row", overwrite=True, progress=task.progress)
+            drive = demo_row(self.settings.home / "demo row", overwrite=True, progress=task.progress)
             return open_source([drive.folder / "row.mp4"]), Detector(drive.model)
 
         def done(result: tuple[Source, Detector]) -> None:
@@ -104,7 +104,7 @@ class DetectPage(Page):
             self._play(0)
 
         self.stop()  # Windows cannot replace the last demo's video while it plays.
-        self.lane.start(work, done, "The demo could not be made")
+        self.worker.start(work, done, "The demo could not be made")
 
     def toggle(self) -> None:
         if self.player:
@@ -223,23 +223,23 @@ class DetectPage(Page):
 
     def _choose_files(self) -> None:
         types = file_types(tr("Photos and video"), IMAGE_SUFFIXES | VIDEO_SUFFIXES)
-        self.open_files(self.memory.ask_files(self, "sources", tr("Open photos or a video"), types, many=True))
+        self.open_files(self.settings.ask_files(self, "sources", tr("Open photos or a video"), types, many=True))
 
     def _choose_folder(self) -> None:
-        if folder := self.memory.ask_folder(self, "sources", tr("Open a folder of photos")):
+        if folder := self.settings.ask_folder(self, "sources", tr("Open a folder of photos")):
             self.open([folder])
 
     def _choose_camera(self) -> None:
         question = tr("The camera's number (the first is 0), or a stream's address:")
         answer, accepted = QInputDialog.getText(
-            self, tr("Open a camera"), question, text=self.memory.get("camera", "0")
+            self, tr("Open a camera"), question, text=self.settings.get("camera", "0")
         )
         if accepted and (answer := answer.strip()):
             if answer.isdigit():  # An address may hold a password.
-                self.memory.set("camera", answer)
+                self.settings.set("camera", answer)
             self.open([answer])
 
     def _choose_save_folder(self) -> None:
-        if self.memory.ask_folder(self, "detections", tr("Choose where to save results")):
+        if self.settings.ask_folder(self, "detections", tr("Choose where to save results")):
             self.save.setChecked(True)
             self.refresh()

@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
-from cottoneye.app.widgets import STRETCH, Frame, Label, Table, column, row
+from cottoneye.app.widgets import STRETCH, Label, Panel, Table, column, row
 from cottoneye.app.words import tr
 from cottoneye.jobs.viewing import Shown, Source
 from cottoneye.media.draw import colour
@@ -30,10 +30,10 @@ class Results(QWidget):
         self._recent: deque[tuple[float, float]] = deque(maxlen=_FRAMES_AVERAGED)
         objects = self.in_view, Label("In view", "small"), STRETCH, self.counted, Label("Counted", "small")
         speed = self.time, Label("Time per frame", "small"), STRETCH, self.rate, Label("Frames per second", "small")
-        summary = Frame("card", row((column(*objects, gap_px=0), 1), (column(*speed, gap_px=0), 1)))
+        summary = Panel("card", row((column(*objects, gap_px=0), 1), (column(*speed, gap_px=0), 1)))
         summary.setFixedWidth(280)
-        self._photo_card = Frame("card", row(self.photos), 8)
-        self.setLayout(row(summary, (Frame("card", row(self.classes), 8), 1), (self._photo_card, 1), gap_px=10))
+        self._photo_card = Panel("card", row(self.photos), 8)
+        self.setLayout(row(summary, (Panel("card", row(self.classes), 8), 1), (self._photo_card, 1), gap_px=10))
         self.setFixedHeight(150)
         self.reset(None, [])
 

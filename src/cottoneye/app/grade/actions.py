@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QCursor, QFontMetrics, QKeySequence, QPainter,
 from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
 
 from cottoneye.app import theme
-from cottoneye.app.widgets import STRETCH, Button, Frame, Label, no_mnemonic, row
+from cottoneye.app.widgets import STRETCH, Button, Label, Panel, no_mnemonic, row
 
 _KEYED_GRADES, _GRADES_IN_ROW = 9, 3
 
@@ -42,7 +42,7 @@ class KeyButton(Button):
         return QFontMetrics(theme.small_font()).horizontalAdvance(self._cap) + 11
 
 
-class ActionBar(Frame):
+class ActionBar(Panel):
     regraded = Signal(str)
 
     def __init__(self, scope: QWidget, *others: KeyButton) -> None:

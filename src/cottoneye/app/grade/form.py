@@ -11,7 +11,7 @@ from cottoneye.app.grade.fields import LimitField
 from cottoneye.app.page import Page, file_types
 from cottoneye.app.photos import PhotoDrop
 from cottoneye.app.picker import ModelPicker
-from cottoneye.app.widgets import STRETCH, Button, Choice, Frame, Label, column, holding, plain_tip, row
+from cottoneye.app.widgets import STRETCH, Button, ComboBox, Label, Panel, column, holding, plain_tip, row
 from cottoneye.app.words import tr
 
 
@@ -20,14 +20,14 @@ class LotForm(QWidget):
 
     def __init__(self, page: Page, submit: Callable[[], None], teach: Callable[[], None]) -> None:
         super().__init__()
-        self._memory = page.memory
+        self._settings = page.settings
         self.photos = PhotoDrop(page, "Drop the lot's photos here, or their folder")
         self.photos.setAcceptDrops(False)  # The whole tab takes them, and models and records too.
         self.photos.setMinimumHeight(130)
         self.picker = ModelPicker(page, "grade")
         self.picker.changed.connect(self.refresh)
-        self.name, self.limit, self.sound = QLineEdit(), LimitField(), Choice()
-        self.limit.set_percent(page.memory.get("limit"))
+        self.name, self.limit, self.sound = QLineEdit(), LimitField(), ComboBox()
+        self.limit.set_percent(page.settings.get("limit"))
         self._sound_row = holding(row(Label("Which grade is undamaged?"), (self.sound, 1)))
         self._teach = Button("No model yet? Teach one", teach, "teach", "flat")
         self.submit = Button("Grade the lot", submit, role="primary")
@@ -60,7 +60,7 @@ class LotForm(QWidget):
             (self.recent, 1),
             Button("Open a saved lot…", self._choose_record, "folder"),
         )
-        cards = holding(row((Frame("card", form, 22), 2), (Frame("card", earlier, 22), 1), gap_px=14))
+        cards = holding(row((Panel("card", form, 22), 2), (Panel("card", earlier, 22), 1), gap_px=14))
         cards.setFixedWidth(980)
         cards.setMaximumHeight(520)
         self.setLayout(column(STRETCH, (row(STRETCH, cards, STRETCH), 100), STRETCH))
@@ -73,7 +73,7 @@ class LotForm(QWidget):
         self.sound.offer(detector.classes if detector and detector.card.sound is None else [], -1)
         self._sound_row.setVisible(self.sound.count() > 0)
         self.recent.clear()
-        for path in self._memory.recent("lots"):
+        for path in self._settings.recent("lots"):
             item = QListWidgetItem(theme.icon("grade", "quiet"), path.parent.name, self.recent)
             item.setData(Qt.ItemDataRole.UserRole, path)
             item.setToolTip(plain_tip(str(path)))
@@ -83,5 +83,5 @@ class LotForm(QWidget):
         self.refresh()
 
     def _choose_record(self) -> None:
-        for path in self._memory.ask_files(self, "lots", tr("Open a lot"), file_types(tr("Lot records"), [".json"])):
+        for path in self._settings.ask_files(self, "lots", tr("Open a lot"), file_types(tr("Lot records"), [".json"])):
             self.record_chosen.emit(path)

@@ -20,8 +20,8 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from cottoneye.app import theme
 from cottoneye.app.banner import Banner
 from cottoneye.app.picture import paint_rounded, to_qimage
-from cottoneye.app.tasks import Lane, Task
-from cottoneye.app.words import say, tr
+from cottoneye.app.tasks import Task, Worker
+from cottoneye.app.words import tr
 from cottoneye.core.errors import InputError
 from cottoneye.runtime.finder.kinds import KINDS
 from cottoneye.seeds.pictures import crop, read_photo
@@ -46,7 +46,7 @@ class SeedGrid(QListView):
         self.colours: list[QColor] = []
         self.crops: dict[int, QImage] = {}
         self._asked: set[int] = set()
-        self.lane = Lane(self, banner)
+        self.worker = Worker(self, banner)
         self._tiles = QStringListModel(self)  # Blank rows. A model in Python would be called for each at every layout.
         self.setModel(self._tiles)
         self.setItemDelegate(_Tile(self))
@@ -68,7 +68,7 @@ class SeedGrid(QListView):
         return self.order[[number for span in spans for number in range(span.top(), span.bottom() + 1)]]
 
     def take(self, lot: Lot, colours: list[QColor]) -> None:
-        self.lane.cancel()
+        self.worker.cancel()
         self._tiles.setStringList([])
         self.lot, self.colours, self.crops, self._asked = lot, colours, {}, set()
 
@@ -92,7 +92,7 @@ class SeedGrid(QListView):
 
     def forget(self, seed: int) -> None:
         """After the seed's adding was undone. The next seed to be added will have its number."""
-        self.lane.cancel()
+        self.worker.cancel()
         self.crops.pop(seed, None)
         self._asked = set()
         self.selectionModel().clear()
@@ -106,7 +106,7 @@ class SeedGrid(QListView):
         view = self.viewport().rect()
         return [number for number in self._near() if view.contains(self.visualRect(self._tiles.index(number)))]
 
-    def turn_page(self, first: int) -> None:
+    def next_page(self, first: int) -> None:
         self.choose_tile(first)
         self.scrollTo(self.currentIndex(), self.ScrollHint.PositionAtTop)
 
@@ -141,13 +141,13 @@ class SeedGrid(QListView):
                 try:
                     image = read_photo(photos[photo])
                 except InputError as error:
-                    log.warning("%s", error)
+                    log.warning(error.message)
                     continue
                 own = seeds["photo"] == photo
                 pictures = (to_qimage(crop(image, xyxy, side_px)) for xyxy in seeds["xyxy"][own])
                 task.post(self._add_crops, dict(zip(lacking[own].tolist(), pictures, strict=True)))
 
-        self.lane.start(work, lambda _: None, "Something went wrong")
+        self.worker.start(work, lambda _: None, "Something went wrong")
 
     def _add_crops(self, crops: dict[int, QImage]) -> None:
         self.crops |= crops
@@ -187,7 +187,7 @@ class _Tile(QStyledItemDelegate):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme.colour("faint") if removed else grid.colours[seed["grade"] + seed["kind"] * ungraded])
         painter.drawRoundedRect(QRectF(square.x() + 1, square.bottom() + 7, 8, 8), 2, 2)
-        name = tr("Not a seed") if removed else say(KINDS[seed["kind"]]) if ungraded else grid.lot.grades[seed["grade"]]
+        name = tr("Not a seed") if removed else tr(KINDS[seed["kind"]]) if ungraded else grid.lot.grades[seed["grade"]]
         name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, side_px - 12)
         painter.setPen(theme.colour("text"))
         painter.drawText(QRect(square.x() + 12, square.bottom() + 2, side_px, 17), Qt.AlignmentFlag.AlignVCenter, name)

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QStackedWidget
 from cottoneye.app.banner import Banner
 from cottoneye.app.grade.form import LotForm
 from cottoneye.app.grade.review import Review
-from cottoneye.app.memory import Memory, unused_path
 from cottoneye.app.page import Page
+from cottoneye.app.settings import Settings, unused_path
 from cottoneye.app.tasks import Task
 from cottoneye.app.widgets import row
 from cottoneye.app.words import language, tr
@@ -22,11 +22,11 @@ from cottoneye.seeds.record import Lot
 class GradePage(Page):
     teaching_wanted = Signal()
 
-    def __init__(self, memory: Memory, banner: Banner) -> None:
-        super().__init__(memory, banner)
+    def __init__(self, settings: Settings, banner: Banner) -> None:
+        super().__init__(settings, banner)
         self.form, self.review = LotForm(self, self.grade, self.teaching_wanted.emit), Review(self, self.new_lot)
         self.form.record_chosen.connect(self.open_record)
-        self.lane.busy_changed.connect(self.form.setDisabled)
+        self.worker.busy_changed.connect(self.form.setDisabled)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.form)
         self._stack.addWidget(self.review)
@@ -34,7 +34,7 @@ class GradePage(Page):
         self.setFocusProxy(self.review.grid)
 
     def open_files(self, paths: list[Path]) -> None:
-        if self.lane.busy:
+        if self.worker.busy:
             return
         if record := next((path for path in paths if path.suffix.lower() == ".json"), None):
             self.open_record(record)
@@ -43,7 +43,7 @@ class GradePage(Page):
 
     def new_lot(self) -> bool:
         """Show the form, unless the lot under review cannot be saved and the user stays with it."""
-        if released := self.review.keeper.release():
+        if released := self.review.autosave.release():
             self.banner.dismiss()
             self._stack.setCurrentWidget(self.form)
         return released
@@ -52,12 +52,12 @@ class GradePage(Page):
         form, detector = self.form, self.form.picker.detector
         if not form.photos.sources:
             return self.banner.tell("warn", "Add the lot's photos first")
-        if not detector or form.picker.lane.busy:
+        if not detector or form.picker.worker.busy:
             return self.banner.tell("warn", "Choose a model first")
         if form.sound.count() > 1 and form.sound.currentIndex() < 0:
             return self.banner.tell("warn", "Say which grade is undamaged")
         photos, limit, name, sound = form.photos.sources, form.limit.percent, form.name.text(), form.sound.currentText()
-        self.memory.set("limit", limit)
+        self.settings.set("limit", limit)
 
         def work(task: Task) -> tuple[Lot, Path]:
             lot = grade_photos(
@@ -70,7 +70,7 @@ class GradePage(Page):
             )
             task.post(form.photos.clear)
             task.post(form.name.clear)
-            return lot, unused_path(self.memory.home / "lots", lot.name) / RECORD
+            return lot, unused_path(self.settings.home / "lots", lot.name) / RECORD
 
         return self._start(work, "The lot could not be graded")
 
@@ -78,7 +78,7 @@ class GradePage(Page):
         self._start(lambda task: (Lot.open(path), path), "This cannot be opened")
 
     def run_demo(self) -> None:
-        folder, chosen = unused_path(self.memory.home / "lots", tr("Demo")), language()
+        folder, chosen = unused_path(self.settings.home / "lots", tr("Demo")), language()
         self._start(
             lambda task: (demo(folder, language=chosen, progress=task.progress).graded.lot, folder / RECORD),
             "The demo could not be made",
@@ -91,4 +91,4 @@ class GradePage(Page):
                 self.review.grid.setFocus()
 
         if self.new_lot():
-            self.lane.start(work, done, trouble)
+            self.worker.start(work, done, trouble)

@@ -11,15 +11,15 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from cottoneye.app.grade.actions import ActionBar, KeyButton
+from cottoneye.app.grade.autosave import Autosave
 from cottoneye.app.grade.fields import LimitField
 from cottoneye.app.grade.grid import SeedGrid
-from cottoneye.app.grade.keeper import Keeper
 from cottoneye.app.grade.tray import TrayPanel
 from cottoneye.app.grade.verdict import VerdictPanel
-from cottoneye.app.memory import unused_path
 from cottoneye.app.page import Page
-from cottoneye.app.widgets import STRETCH, Button, Choice, Frame, Label, column, row
-from cottoneye.app.words import language, say, tr
+from cottoneye.app.settings import unused_path
+from cottoneye.app.widgets import STRETCH, Button, ComboBox, Label, Panel, column, row
+from cottoneye.app.words import language, tr
 from cottoneye.core import boxes
 from cottoneye.jobs.grade import write_lot
 from cottoneye.runtime.finder.kinds import OTHER, PIECE
@@ -33,9 +33,9 @@ _SPOT_CHECK, _ALL_GRADES = 0, 1  # The filter's first choices. The grades and ot
 class Review(QWidget):
     def __init__(self, page: Page, new_lot: Callable[[], object]) -> None:
         super().__init__()
-        self._page, self.keeper = page, Keeper(page)
-        self.name, self.limit, self.filter = QLineEdit(), LimitField(), Choice()
-        self.analyst, self.heading = QLineEdit(page.memory.get("analyst") or getpass.getuser()), Label(role="strong")
+        self._page, self.autosave = page, Autosave(page)
+        self.name, self.limit, self.filter = QLineEdit(), LimitField(), ComboBox()
+        self.analyst, self.heading = QLineEdit(page.settings.get("analyst") or getpass.getuser()), Label(role="strong")
         self.analyst.textEdited.connect(self._take_analyst)
         self.analyst.setFixedWidth(130)
         self.name.setFixedWidth(200)
@@ -51,7 +51,7 @@ class Review(QWidget):
         self.export_button = Button("Export report…", self.export, "export", "primary")
 
         heading = row(2, self.heading, STRETCH, self.filter)
-        panels = row(self.verdict, (self.tray, 10), (Frame("card", column(heading, self.grid), 10), 9), gap_px=10)
+        panels = row(self.verdict, (self.tray, 10), (Panel("card", column(heading, self.grid), 10), 9), gap_px=10)
         body = QWidget()
         self.undo_button = KeyButton("Undo", self.undo, body, "Ctrl+Z")
         self.actions_bar = ActionBar(
@@ -77,7 +77,7 @@ class Review(QWidget):
             Label("Analyst"),
             self.analyst,
             14,
-            self.keeper,
+            self.autosave,
             STRETCH,
             Button("Another lot", new_lot, "plus"),
             self.export_button,
@@ -86,11 +86,11 @@ class Review(QWidget):
 
     @property
     def lot(self) -> Lot:
-        assert self.keeper.lot
-        return self.keeper.lot
+        assert self.autosave.lot
+        return self.autosave.lot
 
     def take(self, lot: Lot, path: Path) -> bool:
-        if not self.keeper.take(lot, path):
+        if not self.autosave.take(lot, path):
             return False
         self._colours = [QColor(*ink) for ink in inks(lot)]
         self.name.setText(lot.name)
@@ -134,7 +134,7 @@ class Review(QWidget):
             self._begin_check()
             self.lot.confirm(seeds)
             self._edited()
-        self.grid.turn_page(tiles[-1] + 1)
+        self.grid.next_page(tiles[-1] + 1)
 
     def undo(self) -> None:
         if edit := self.lot.undo():
@@ -146,18 +146,18 @@ class Review(QWidget):
 
     def export(self) -> None:
         page = self._page
-        if parent := page.memory.ask_folder(self, "reports", tr("Choose where to put the report")):
+        if parent := page.settings.ask_folder(self, "reports", tr("Choose where to put the report")):
             lot, chosen = copy.copy(self.lot), language()
             lot.seeds, lot.edits = lot.seeds.copy(), lot.edits.copy()  # Review can go on meanwhile.
-            page.lane.start(
+            page.worker.start(
                 lambda task: write_lot(lot, language=chosen, out=unused_path(parent, lot.name), progress=task.progress),
                 lambda graded: page.banner.saved("The report is ready", graded.report),
                 "The report could not be written",
             )
 
     def refresh(self) -> None:
-        if self.keeper.lot:
-            self.filter.offer([tr("Spot check"), tr("All grades"), *self.lot.grades, say("other")], self._view)
+        if self.autosave.lot:
+            self.filter.offer([tr("Spot check"), tr("All grades"), *self.lot.grades, tr("other")], self._view)
             self._assess()
 
     def _arrange(self, choice: int) -> None:
@@ -212,15 +212,15 @@ class Review(QWidget):
 
     def _take_fields(self) -> None:
         self.lot.name, self.lot.limit_percent = self.name.text().strip() or self.lot.name, self.limit.percent
-        self.keeper.save()
+        self.autosave.save()
         self._assess()
 
     def _take_analyst(self, name: str) -> None:
         self.lot.analyst = name.strip()
-        self._page.memory.set("analyst", self.lot.analyst)
+        self._page.settings.set("analyst", self.lot.analyst)
 
     def _edited(self) -> None:
-        self.keeper.save()
+        self.autosave.save()
         self._assess()
         self.tray.show_seeds(self.grid.chosen)
         self.grid.viewport().update()

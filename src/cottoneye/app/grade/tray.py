@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QButtonGroup
 
 from cottoneye.app.banner import Banner
 from cottoneye.app.picture import Marks, Picture, PictureView
-from cottoneye.app.tasks import Lane
-from cottoneye.app.widgets import Button, Choice, Frame, Label, column, row
+from cottoneye.app.tasks import Worker
+from cottoneye.app.widgets import Button, ComboBox, Label, Panel, column, row
 from cottoneye.app.words import tr
 from cottoneye.seeds.pictures import read_photo, shown_as
 from cottoneye.seeds.record import Lot, Photo
@@ -19,9 +19,9 @@ from cottoneye.seeds.record import Lot, Photo
 _PHOTOS_KEPT = 4
 
 
-class TrayPanel(Frame):
+class TrayPanel(Panel):
     def __init__(self, banner: Banner) -> None:
-        self.view, self.choice, self._hint = PictureView(), Choice(), Label(role="small", wrap=True)
+        self.view, self.choice, self._hint = PictureView(), ComboBox(), Label(role="small", wrap=True)
         self.select = Button("Select", self.refresh, "pointer", "flat")
         self.add = Button("Add", self.refresh, "plus", "flat", tip="Add a missed seed")
         self.remove = Button("Remove", self.refresh, "close", "flat", tip="Remove a box that holds no seed")
@@ -31,7 +31,7 @@ class TrayPanel(Frame):
         for tool in tools:
             tool.setCheckable(True)
             group.addButton(tool)
-        self.lane = Lane(self, banner)
+        self.worker = Worker(self, banner)
         self.choice.activated.connect(lambda index: self.show_photo(self._listed[index]))
         self.photo: int | None = None
         """The photo in the view."""
@@ -66,10 +66,10 @@ class TrayPanel(Frame):
         self.choice.setCurrentIndex(self._listed.index(number))
         self._mark()
         if number == self.photo:
-            self.lane.cancel()
+            self.worker.cancel()
         else:
             photo, read = self._lot.photos[number], self._read
-            self.lane.start(lambda task: read(photo), done, "This cannot be opened")
+            self.worker.start(lambda task: read(photo), done, "This cannot be opened")
 
     def refresh(self) -> None:
         if self.add.isChecked():

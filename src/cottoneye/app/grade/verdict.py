@@ -5,20 +5,21 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from cottoneye.app import theme
-from cottoneye.app.widgets import STRETCH, Frame, Label, column, scrolling, set_tone, show_text
-from cottoneye.app.words import language, say, tr
+from cottoneye.app.widgets import STRETCH, Label, Panel, column, scrolling, set_tone, show_text
+from cottoneye.app.words import tr
+from cottoneye.messages import Message
+from cottoneye.seeds.interval import percent
 from cottoneye.seeds.verdict import Assessment
-from cottoneye.seeds.wording import Note, percent
 
 _TONES = {"pass": "good", "fail": "bad", "undecided": "warn"}
 _RIGHT = Qt.AlignmentFlag.AlignRight
 
 
-class VerdictPanel(Frame):
+class VerdictPanel(Panel):
     def __init__(self) -> None:
         self.word, self.grounds, self._gauge = Label(role="hero"), Label(wrap=True), _Gauge()
         self.basis = Label(role="strong", wrap=True)
-        self._box = Frame("panel", column(self.word, self.grounds, self._gauge, self.basis, gap_px=4), 12)
+        self._box = Panel("panel", column(self.word, self.grounds, self._gauge, self.basis, gap_px=4), 12)
         self.reasons, self.warnings, self.remedies = (Label(role="note", wrap=True) for _ in range(3))
         set_tone(self.warnings, "warn")
         self._total, self._shares, self._footnote = Label(role="strong"), _Shares(), Label(role="small", wrap=True)
@@ -31,9 +32,9 @@ class VerdictPanel(Frame):
     def display(self, result: Assessment, sound: str, colours: list[QColor]) -> None:
         self.assessment = self._gauge.result = result
         self._gauge.tone = tone = _TONES.get(result.verdict or "", "")
-        self.word.setText(say(result.verdict or "no_limit"))
-        self.grounds.setText(result.headline.text(language()))
-        self.basis.setText(result.basis.text(language()))
+        self.word.setText(tr(result.verdict or "no_limit"))
+        self.grounds.setText(tr(result.headline))
+        self.basis.setText(tr(result.basis))
         for widget in (self.word, self._box):
             set_tone(widget, tone)
         self._gauge.setVisible(result.damaged is not None)
@@ -42,13 +43,13 @@ class VerdictPanel(Frame):
         show_text(self.warnings, _paragraphs(result.warnings))
         self._total.setText(tr("Seeds counted: {count:,}", count=result.seeds))
         self._shares.display(result.counts, colours)
-        self._footnote.setText(say("counts_note", sound=sound))
-        lines = [f"• {note.text(language())}" for note in result.remedies]
-        show_text(self.remedies, "\n".join([say("would_settle"), *lines]) if lines else "")
+        self._footnote.setText(tr("counts_note", sound=sound))
+        lines = [f"• {tr(note)}" for note in result.remedies]
+        show_text(self.remedies, "\n".join([tr("would_settle"), *lines]) if lines else "")
 
 
-def _paragraphs(notes: list[Note]) -> str:
-    return "\n\n".join(note.text(language()) for note in notes)
+def _paragraphs(notes: list[Message]) -> str:
+    return "\n\n".join(tr(note) for note in notes)
 
 
 class _Gauge(QWidget):
@@ -86,7 +87,7 @@ class _Gauge(QWidget):
             if limit is not None:
                 painter.setPen(QPen(theme.colour("text"), 1.5))
                 painter.drawLine(QPointF(at(limit), y - 10), QPointF(at(limit), y + 9))
-                width_px = painter.fontMetrics().horizontalAdvance(text := say("limit", limit=limit))
+                width_px = painter.fontMetrics().horizontalAdvance(text := tr("limit", limit=limit))
                 painter.drawText(QPointF(min(max(at(limit) - width_px / 2, 0), self.width() - width_px), y - 14), text)
 
 

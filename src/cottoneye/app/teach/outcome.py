@@ -13,13 +13,13 @@ from PySide6.QtWidgets import QDialog, QHeaderView, QListWidget, QListWidgetItem
 from cottoneye.app import theme
 from cottoneye.app.banner import Banner
 from cottoneye.app.picture import Marks, Picture, PictureView, to_qimage
-from cottoneye.app.tasks import Lane, Task
+from cottoneye.app.tasks import Task, Worker
 from cottoneye.app.widgets import (
     STRETCH,
     Button,
-    Frame,
     Glyph,
     Label,
+    Panel,
     ShortLabel,
     Table,
     column,
@@ -27,23 +27,23 @@ from cottoneye.app.widgets import (
     plain_tip,
     row,
 )
-from cottoneye.app.words import say, tr
+from cottoneye.app.words import tr
 from cottoneye.media.images import read_image
+from cottoneye.seeds.interval import percent
 from cottoneye.seeds.pictures import crop
-from cottoneye.seeds.wording import percent
 
 _MAX_SUSPECTS, _CROP_PX = 100, 56
 _ROW_PX, _MAX_TABLE_ROWS = 28, 6
 
 
-class Outcome(Frame):
+class Outcome(Panel):
     """Shows `Taught.to_json`."""
 
     def __init__(self, banner: Banner, use: Callable[[], None]) -> None:
         self._pages = QStackedLayout()
         super().__init__("card", column(self._pages), 18)
         self.taught: dict[str, Any] | None = None
-        self.lane, self._opening = Lane(self, banner), Lane(self, banner)
+        self.worker, self._opening = Worker(self, banner), Worker(self, banner)
         self.score, self._basis, self._file = Label(role="hero"), Label(role="quiet", wrap=True), ShortLabel("small")
         self.confusion, self.suspects, self._heading = Table(84), QListWidget(), Label(role="strong", wrap=True)
         self.confusion.verticalHeader().setDefaultSectionSize(_ROW_PX)
@@ -88,7 +88,7 @@ class Outcome(Frame):
                 for number, suspect in pairs:
                     task.post(self._set_crop, number, to_qimage(crop(image, np.array(suspect["xyxy"]), 2 * _CROP_PX)))
 
-        self.lane.start(work, lambda _: None, "This cannot be opened")
+        self.worker.start(work, lambda _: None, "This cannot be opened")
 
     def refresh(self) -> None:
         if not (taught := self.taught):
@@ -98,7 +98,7 @@ class Outcome(Frame):
         self._basis.setText(
             tr("of seeds were graded correctly on photos that were held out in turn, averaged over the grades.")
             if scored
-            else say("single_photo", grades=taught["single_photo_grades"])
+            else tr("single_photo", grades=taught["single_photo_grades"])
         )
         self._file.setText(tr("Saved as {name}", name=Path(taught["model"]).name))
         self._file.setToolTip(plain_tip(taught["model"]))

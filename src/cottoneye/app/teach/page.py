@@ -6,28 +6,27 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, Signal
 
-from cottoneye.app.apart import Apart
 from cottoneye.app.banner import Banner
-from cottoneye.app.memory import Memory, unused_path
 from cottoneye.app.page import Page, file_types
+from cottoneye.app.settings import Settings, unused_path
+from cottoneye.app.subprocess_job import SubprocessJob
 from cottoneye.app.tasks import Task
 from cottoneye.app.teach.grades import Grades
 from cottoneye.app.teach.outcome import Outcome
 from cottoneye.app.teach.tray import TraySetup
-from cottoneye.app.widgets import STRETCH, Button, Frame, Label, ShortLabel, column, holding, plain_tip, row
-from cottoneye.app.words import language, tr
-from cottoneye.seeds.wording import listed
+from cottoneye.app.widgets import STRETCH, Button, Label, Panel, ShortLabel, column, holding, plain_tip, row
+from cottoneye.app.words import tr
 from cottoneye.teaching.examples import sorted_photos
 
 
 class TeachPage(Page):
     model_wanted = Signal(Path)
 
-    def __init__(self, memory: Memory, banner: Banner) -> None:
-        super().__init__(memory, banner)
+    def __init__(self, settings: Settings, banner: Banner) -> None:
+        super().__init__(settings, banner)
         self.grades, self.outcome = Grades(self), Outcome(banner, self._use_model)
         self.tray = TraySetup(self, lambda: [path for _, own in self.grades.entries for path in own])
-        self.lots = [Path(name) for name in memory.get("teaching/lots", [])]
+        self.lots = [Path(name) for name in settings.get("teaching/lots", [])]
         self._offered: Path | None = None
         self.teach_button = Button("Teach", self.teach, "teach", "primary")
         self.again_button = Button("Add a lot's reviewed seeds and teach again", self._teach_again)
@@ -42,7 +41,7 @@ class TeachPage(Page):
             role="flat",
             tip="Choose a copy of model.safetensors from huggingface.co/timm/resnet18.a1_in1k",
         )
-        self._form = Frame(
+        self._form = Panel(
             "card",
             column(
                 row(
@@ -65,7 +64,7 @@ class TeachPage(Page):
             ),
             18,
         )
-        self.lane.busy_changed.connect(self._form.setDisabled)
+        self.worker.busy_changed.connect(self._form.setDisabled)
         self.fill(row((self._form, 1), (self.outcome, 1), gap_px=10))
 
     def open_files(self, paths: list[Path]) -> None:
@@ -79,9 +78,9 @@ class TeachPage(Page):
             self.grades.fill(entries, self.grades.sound)
             self._forget_lots()
 
-        if not self.lane.busy:
+        if not self.worker.busy:
             self.banner.dismiss()
-            self.lane.start(work, done, "Drop photos on a grade, or choose a folder with a subfolder for each grade")
+            self.worker.start(work, done, "Drop photos on a grade, or choose a folder with a subfolder for each grade")
 
     def offer_lot(self, record: Path) -> None:
         """The lot that the second button will add."""
@@ -98,8 +97,8 @@ class TeachPage(Page):
         if not sound:
             return self.banner.tell("warn", "Say which grade is undamaged")
         lots = list(dict.fromkeys([*self.lots, *more_lots]))
-        out = unused_path(self.memory.home / "models", "-".join(names), ".onnx")
-        job = Apart(
+        out = unused_path(self.settings.home / "models", "-".join(names), ".onnx")
+        job = SubprocessJob(
             "teach",
             source=dict(entries),
             sound=sound,
@@ -107,37 +106,37 @@ class TeachPage(Page):
             lots=lots,
             empty=self.tray.empty.sources,
             region=self.tray.region,
-            backbone=self.memory.get("backbone"),
+            backbone=self.settings.get("backbone"),
         )
 
         def done(taught: dict[str, Any]) -> None:
             self._set_lots(lots)
-            self.memory.note_recent("models", out)
+            self.settings.note_recent("models", out)
             self.outcome.display(taught)
 
         self.banner.dismiss()
-        return self.lane.start(lambda task: job.run(task.progress), done, "Teaching has stopped", on_cancel=job.kill)
+        return self.worker.start(lambda task: job.run(task.progress), done, "Teaching has stopped", on_cancel=job.kill)
 
     def refresh(self) -> None:
-        names = listed([path.parent.name for path in self.lots], language())
-        self._lot_names.setText(tr("Also learns from the reviewed seeds of: {lots}", lots=names))
+        names = [path.parent.name for path in self.lots]
+        self._lot_names.setText(tr("Also learns from the reviewed seeds of: {lots:names}", lots=names))
         self._lot_row.setVisible(bool(self.lots))
         self._offer.setText(tr("Lot: {name}", name=self._offered.parent.name) if self._offered else "")
         self._offer.setToolTip(plain_tip(str(self._offered)) if self._offered else "")
 
     def showEvent(self, event: QEvent) -> None:
         if not self.grades.rows:
-            stored = [(name, list(map(Path, sources))) for name, sources in self.memory.get("teaching/grades", [])]
-            self.grades.fill(stored or [("", [])] * 3, self.memory.get("teaching/sound") or None)
+            stored = [(name, list(map(Path, sources))) for name, sources in self.settings.get("teaching/grades", [])]
+            self.grades.fill(stored or [("", [])] * 3, self.settings.get("teaching/sound") or None)
             self.grades.changed.connect(self._remember)
 
     def _remember(self) -> None:
-        self.memory.set("teaching/grades", [(name, list(map(str, own))) for name, own in self.grades.entries])
-        self.memory.set("teaching/sound", self.grades.sound)
+        self.settings.set("teaching/grades", [(name, list(map(str, own))) for name, own in self.grades.entries])
+        self.settings.set("teaching/sound", self.grades.sound)
 
     def _set_lots(self, lots: list[Path]) -> None:
         self.lots = lots
-        self.memory.set("teaching/lots", [str(path.absolute()) for path in lots])
+        self.settings.set("teaching/lots", [str(path.absolute()) for path in lots])
         self.refresh()
 
     def _forget_lots(self) -> None:
@@ -145,7 +144,7 @@ class TeachPage(Page):
 
     def _teach_again(self) -> None:
         types = file_types(tr("Lot records"), [".json"])
-        if lots := [self._offered] if self._offered else self.memory.ask_files(self, "lots", tr("Open a lot"), types):
+        if lots := [self._offered] if self._offered else self.settings.ask_files(self, "lots", tr("Open a lot"), types):
             self.teach(tuple(lots))
 
     def _use_model(self) -> None:
@@ -153,10 +152,10 @@ class TeachPage(Page):
         self.model_wanted.emit(Path(self.outcome.taught["model"]))
 
     def _choose_folder(self) -> None:
-        if folder := self.memory.ask_folder(self, "photos", tr("Open a folder with a subfolder for each grade")):
+        if folder := self.settings.ask_folder(self, "photos", tr("Open a folder with a subfolder for each grade")):
             self.open_files([folder])
 
     def _choose_backbone(self) -> None:
         title = tr("Choose a copy of model.safetensors from huggingface.co/timm/resnet18.a1_in1k")
-        chosen = self.memory.ask_files(self, "backbone", title, file_types("safetensors", [".safetensors"]))
-        self.memory.set("backbone", str(chosen[0]) if chosen else None)
+        chosen = self.settings.ask_files(self, "backbone", title, file_types("safetensors", [".safetensors"]))
+        self.settings.set("backbone", str(chosen[0]) if chosen else None)

@@ -25,7 +25,7 @@ class TraySetup(QWidget):
         super().__init__()
         self._page, self._sources, self._restored = page, sources, False
         self.empty = PhotoDrop(page, "Optional: photos of the empty tray", compact=True)
-        self.region: list[float] | None = page.memory.get("teaching/region")
+        self.region: list[float] | None = page.settings.get("teaching/region")
         self.region_button = Button("Region…", self._choose_region, tip="Look for seeds in one part of the photos only")
         self._shown = Label(role="small")
         self.dialog: RegionDialog | None = None
@@ -38,9 +38,9 @@ class TraySetup(QWidget):
 
     def showEvent(self, event: QEvent) -> None:
         if not self._restored:
-            self._restored, memory = True, self._page.memory
-            self.empty.add(list(map(Path, memory.get("teaching/empty", []))))
-            self.empty.changed.connect(lambda: memory.set("teaching/empty", list(map(str, self.empty.sources))))
+            self._restored, settings = True, self._page.settings
+            self.empty.add(list(map(Path, settings.get("teaching/empty", []))))
+            self.empty.changed.connect(lambda: settings.set("teaching/empty", list(map(str, self.empty.sources))))
 
     def _choose_region(self) -> None:
         if not (sources := self._sources() or self.empty.sources):
@@ -50,13 +50,13 @@ class TraySetup(QWidget):
             self.dialog = RegionDialog(self, picture, self.region, self._set_region)
             self.dialog.open()
 
-        return self._page.lane.start(
+        return self._page.worker.start(
             lambda task: Picture(read_preview(list_images(sources[0])[0], _PREVIEW_PX)), show, "This cannot be opened"
         )
 
     def _set_region(self, region: list[float] | None) -> None:
         self.region = region
-        self._page.memory.set("teaching/region", region)
+        self._page.settings.set("teaching/region", region)
         self.refresh()
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from cottoneye.core import boxes
 from cottoneye.core.files import write_json
 from cottoneye.data.dataset import Dataset, Split
-from cottoneye.data.faults import Fault, Level
+from cottoneye.data.faults import Fault, Severity
 from cottoneye.data.formats.documents import number, read_json, records, shown
 from cottoneye.data.formats.folder import split_named
 from cottoneye.data.formats.reading import Box, Corners, Reading, bounds, class_name
@@ -30,7 +30,7 @@ def read(reading: Reading, labels: list[Path]) -> None:
             with reading.noting():
                 _read_file(reading, path, split_of(path))
         else:
-            reading.report(Level.NOTE, "unused_file", "this file is not read. To read it, name it", path)
+            reading.report(Severity.NOTE, "unused_file", "unread_file", path)
 
 
 def write(dataset: Dataset) -> None:
@@ -62,7 +62,7 @@ def write(dataset: Dataset) -> None:
 def _read_file(reading: Reading, path: Path, split: Split | None) -> None:
     top = read_json(path)
     if not isinstance(top, dict):
-        raise Fault("bad_structure", 'COCO needs an object with "images", "annotations" and "categories"', path)
+        raise Fault("bad_structure", "not_coco", path)
     images = _by_id(top, "images", path)
     categories = _by_id(top, "categories", path)
     annotations = records(top.get("annotations", [] if split == "test" else None), "annotations", path)
@@ -81,11 +81,11 @@ def _read_file(reading: Reading, path: Path, split: Split | None) -> None:
             which = f"annotation {shown(annotation.get('id', position))}"
             image, category = _key(annotation.get("image_id")), _key(annotation.get("category_id"))
             if category not in names:
-                problem = f'{which} has category_id {category}, which is not in "categories"'
-                raise Fault("class_out_of_range", problem, path)
+                raise Fault("class_out_of_range", "unknown_category", path, which=which, category=category)
             if image not in images:
-                problem = f'{which} has image_id {image}, which is not in "images", so it is left out'
-                raise Fault("label_without_image", problem, path, None, Level.FAULT)
+                raise Fault(
+                    "label_without_image", "unknown_image_id", path, None, Severity.FAULT, which=which, image=image
+                )
             crowd = annotation.get("iscrowd") in (1, "1")
             found[image].append(Box(names[category], _corners(annotation, which, path), None, crowd))
     for key, record in images.items():
@@ -106,7 +106,7 @@ def _by_id(top: dict[str, Any], what: str, path: Path) -> dict[str, dict[str, An
     found: dict[str, dict[str, Any]] = {}
     for record in records(top.get(what), what, path):
         if found.setdefault(_key(record.get("id")), record) != record:
-            raise Fault("bad_structure", f'two "{what}" have the id {shown(record.get("id"))}', path)
+            raise Fault("bad_structure", "repeated_id", path, what=what, value=shown(record.get("id")))
     return found
 
 
@@ -119,4 +119,4 @@ def _corners(annotation: dict[str, Any], which: str, path: Path) -> Corners:
         xs, ys = ([number(value, what, path) for each in outlines for value in each[axis::2]] for axis in (0, 1))
         if xs:
             return bounds(xs, ys)
-    raise Fault("bad_structure", f'{which} needs a "bbox" of four numbers: left, top, width and height', path)
+    raise Fault("bad_structure", "bad_bbox", path, which=which)

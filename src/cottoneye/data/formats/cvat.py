@@ -3,10 +3,10 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from cottoneye.data.faults import Fault, Level, Line
+from cottoneye.data.faults import Fault, Line, Severity
 from cottoneye.data.formats.documents import XmlFile, number
 from cottoneye.data.formats.folder import split_named
-from cottoneye.data.formats.reading import Box, Reading, bounds, class_name, turned_bounds
+from cottoneye.data.formats.reading import Box, Reading, bounds, class_name, rotated_bounds
 
 
 def read(reading: Reading, labels: list[Path]) -> None:
@@ -15,8 +15,7 @@ def read(reading: Reading, labels: list[Path]) -> None:
             file = XmlFile(path)
             top = file.top
             if top.find("track") is not None:
-                problem = "this is CVAT's video format. Export again as 'CVAT for images', with the images"
-                raise Fault("bad_structure", problem, path)
+                raise Fault("bad_structure", "cvat_video", path)
             listed = top.findall("meta//labels/label")
             reading.declare(
                 class_name(item.findtext("name"), path, file.line(item))
@@ -50,10 +49,10 @@ def _box(shape: Element, path: Path, line: Line) -> Box:
     degrees = number(shape.get("rotation", 0), "rotation", path, line)
     if shape.tag == "box":
         left, top, right, bottom = numbers("xtl", "ytl", "xbr", "ybr")
-        corners = turned_bounds((left, top, right, bottom), degrees)
+        corners = rotated_bounds((left, top, right, bottom), degrees)
     elif shape.tag == "ellipse":
         x, y, a, b = numbers("cx", "cy", "rx", "ry")
-        corners = turned_bounds((x - a, y - b, x + a, y + b), degrees, round_=True)
+        corners = rotated_bounds((x - a, y - b, x + a, y + b), degrees, round_=True)
     elif shape.tag == "mask":
         left, top, width, height = numbers("left", "top", "width", "height")
         corners = left, top, left + width, top + height
@@ -62,5 +61,5 @@ def _box(shape: Element, path: Path, line: Line) -> Box:
         xs, ys = ([number(point[axis], "a point", path, line) for point in points] for axis in (0, 1))
         corners = bounds(xs, ys)
     else:
-        raise Fault("not_a_box", f"<{shape.tag}> outlines no object, so it is left out", path, line, Level.NOTE)
+        raise Fault("not_a_box", "cvat_not_a_box", path, line, Severity.NOTE, tag=shape.tag)
     return Box(class_name(shape.get("label"), path, line), corners, line)

@@ -24,7 +24,6 @@ MAX_LINES = 1_000_000
 MAX_NESTING = 64
 
 _HARMLESS_XML_LENGTH = 100_000
-_TOO_DEEP = f"the file is nested past the limit of {MAX_NESTING} levels"
 
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
@@ -32,7 +31,7 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
     # Files that were joined end to end have a byte order mark at each seam.
     text = read_text(path, MAX_TEXT_MB).replace("\ufeff", "")
     if max(text.count("\n"), text.count("\r")) > MAX_LINES:
-        raise Fault("too_large", f"the file is past the limit of {MAX_LINES:,} lines", path)
+        raise Fault("too_large", "too_many_lines", path, max_lines=MAX_LINES)
     return [(line, stripped) for line, row in enumerate(text.splitlines(), 1) if (stripped := row.strip())]
 
 
@@ -41,12 +40,19 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        problem = f"this is not valid JSON: {error.msg}, at column {error.colno}{_typing_hint(text, error.lineno)}"
-        raise Fault("bad_syntax", problem, path, error.lineno) from error
+        raise Fault(
+            "bad_syntax",
+            "bad_json",
+            path,
+            error.lineno,
+            msg=error.msg,
+            colno=error.colno,
+            text=_typing_hint(text, error.lineno),
+        ) from error
     except RecursionError as error:
-        raise Fault("too_deep", "the file is nested past the limit of the JSON parser", path) from error
+        raise Fault("too_deep", "json_too_deep", path) from error
     except ValueError as error:
-        raise Fault("bad_number", "a number has thousands of digits", path) from error
+        raise Fault("bad_number", "endless_number", path) from error
 
 
 class XmlFile:
@@ -62,8 +68,15 @@ class XmlFile:
             self.top = ElementTree.fromstring(self._text)
         except ElementTree.ParseError as error:
             line, offset = error.position
-            problem = f"this is not valid XML: {expat.ErrorString(error.code)}, at column {offset + 1}"
-            raise Fault("bad_syntax", problem + _typing_hint(self._text, line), path, line + self._skipped) from error
+            raise Fault(
+                "bad_syntax",
+                "bad_xml",
+                path,
+                line + self._skipped,
+                word=expat.ErrorString(error.code),
+                offset=offset + 1,
+                text=_typing_hint(self._text, line),
+            ) from error
         for element in self.top.iter():
             if not element.tag.islower():
                 element.tag = element.tag.lower()
@@ -85,15 +98,14 @@ class XmlFile:
             depth += 1
             lines.append(parser.CurrentLineNumber + self._skipped)
             if depth > MAX_NESTING:
-                raise Fault("too_deep", _TOO_DEEP, self.path, lines[-1])
+                raise Fault("too_deep", "too_deep", self.path, lines[-1], levels=MAX_NESTING)
 
         def end(_: str) -> None:
             nonlocal depth
             depth -= 1
 
         def refuse(*_: object) -> None:
-            problem = "the file declares XML entities or attributes, which no labelling tool writes. Remove its DOCTYPE"
-            raise Fault("xml_entity", problem, self.path, parser.CurrentLineNumber + self._skipped)
+            raise Fault("xml_entity", "xml_entity", self.path, parser.CurrentLineNumber + self._skipped)
 
         parser.StartElementHandler, parser.EndElementHandler = start, end
         parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse
@@ -110,16 +122,16 @@ def read_yaml(path: Path) -> yaml.Node | None:
         for event in yaml.parse(text, yaml.BaseLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_NESTING:
-                raise Fault("too_deep", _TOO_DEEP, path)
+                raise Fault("too_deep", "too_deep", path, levels=MAX_NESTING)
         return yaml.compose(text, yaml.BaseLoader)
     except Fault:
         raise
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = ". Put a Windows path in single quotes" if "escape" in str(error.problem) else _typing_hint(text, line)
-        raise Fault("bad_syntax", f"this is not valid YAML: {error.problem}{hint}", path, line) from error
+        raise Fault("bad_syntax", "bad_yaml", path, line, problem=error.problem, hint=hint) from error
     except (yaml.YAMLError, ValueError, OverflowError) as error:
-        raise Fault("bad_syntax", "this is not valid YAML: it holds a control character", path) from error
+        raise Fault("bad_syntax", "yaml_control_character", path) from error
 
 
 def number(value: Any, what: str, path: Path, line: Line = None) -> float:
@@ -130,16 +142,16 @@ def number(value: Any, what: str, path: Path, line: Line = None) -> float:
     except (TypeError, ValueError, OverflowError):
         pass
     if isinstance(value, str) and re.fullmatch(r"\s*-?\d+,\d+\s*", value):
-        problem = f"{what} is written with a decimal comma ({shown(value)}). Use a decimal point"
-        raise Fault("decimal_comma", problem, path, line)
-    problem = f"{what} is missing" if value is None else f"{what} must be a number, not {shown(value)}"
-    raise Fault("bad_number", problem, path, line)
+        raise Fault("decimal_comma", "decimal_comma", path, line, what=what, value=shown(value))
+    raise Fault(
+        "bad_number", "no_number" if value is None else "not_a_number", path, line, what=what, value=shown(value)
+    )
 
 
 def records(value: Any, what: str, path: Path) -> list[dict[str, Any]]:
     """`value` as a JSON list of objects."""
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
-        raise Fault("bad_structure", f'"{what}" must be a list of objects', path)
+        raise Fault("bad_structure", "not_a_list", path, what=what)
     return value
 
 

@@ -9,7 +9,7 @@ from operator import eq
 from pathlib import Path
 
 from cottoneye.data.dataset import Split
-from cottoneye.data.faults import Fault, Level, Line
+from cottoneye.data.faults import Fault, Line, Severity
 from cottoneye.media.folders import list_files
 from cottoneye.media.images import IMAGE_SUFFIXES
 
@@ -95,8 +95,7 @@ class Folder:
             candidates = [photo for photo in candidates if self.split_of(photo) in (split, None)]
         if not candidates:
             name = "/".join(path_parts(written)) or label.stem
-            problem = f"the photo {name[-200:]!r} is missing, so its labels are left out"
-            raise Fault("label_without_image", problem, label, line, Level.FAULT)
+            raise Fault("label_without_image", "labels_without_photo", label, line, Severity.FAULT, name=name[-200:])
         if len(candidates) == 1:
             return candidates[0]
         backwards, around = [fold(part) for part in reversed(path_parts(written))], set(label.parts[:-1])
@@ -110,5 +109,5 @@ class Folder:
 
         second, best = sorted(candidates, key=fit)[-2:]
         if fit(second) == fit(best):
-            raise Fault("ambiguous_photo", f"the labels could be for {second} or {best}. Rename one", label, line)
+            raise Fault("ambiguous_photo", "ambiguous_photo", label, line, second=second, best=best)
         return best

@@ -6,7 +6,7 @@ from typing import Any
 
 from cottoneye.core.files import write_json
 from cottoneye.data.dataset import Dataset
-from cottoneye.data.faults import Fault, Level
+from cottoneye.data.faults import Fault, Severity
 from cottoneye.data.formats.documents import number, read_json, records, shown
 from cottoneye.data.formats.reading import Box, Reading, bounds, class_name, write_class_file
 
@@ -51,12 +51,11 @@ def write(dataset: Dataset) -> None:
 def _box(shape: dict[str, Any], which: str, path: Path) -> Box:
     kind, points = str(shape.get("shape_type") or "polygon").strip().lower(), shape.get("points")
     if kind in _MARKS:
-        problem = f"{which} is a {shown(kind)}, which outlines no object, so it is left out"
-        raise Fault("not_a_box", problem, path, None, Level.NOTE)
+        raise Fault("not_a_box", "labelme_not_a_box", path, None, Severity.NOTE, which=which, kind=shown(kind))
     if kind not in _OUTLINES:
-        raise Fault("bad_structure", f"{which} has the unknown shape_type {shown(kind)}", path)
+        raise Fault("bad_structure", "unknown_shape", path, which=which, kind=shown(kind))
     if not isinstance(points, list) or len(points) < 2 or any(not isinstance(p, list) or len(p) != 2 for p in points):
-        raise Fault("bad_structure", f"{which} must have two or more points, each as [x, y]", path)
+        raise Fault("bad_structure", "too_few_points", path, which=which)
     xs, ys = ([number(point[axis], f"a point of {which}", path) for point in points] for axis in (0, 1))
     if kind == "circle":
         radius = math.hypot(xs[1] - xs[0], ys[1] - ys[0])

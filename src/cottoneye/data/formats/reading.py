@@ -13,10 +13,11 @@ from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import write_text
 from cottoneye.data.dataset import Dataset, Sample, SourceFormat, Split
-from cottoneye.data.faults import Fault, Level, Line
+from cottoneye.data.faults import Fault, Line, Severity
 from cottoneye.data.formats.documents import read_lines, shown
 from cottoneye.data.formats.folder import Folder
 from cottoneye.media.images import image_size
+from cottoneye.messages import Message
 
 MAX_CLASSES = 10_000
 MAX_NAME_LENGTH = 200
@@ -40,7 +41,7 @@ def bounds(xs: Sequence[float], ys: Sequence[float]) -> Corners:
     return min(xs), min(ys), max(xs), max(ys)
 
 
-def turned_bounds(corners: Corners, degrees: float, round_: bool = False) -> Corners:
+def rotated_bounds(corners: Corners, degrees: float, round_: bool = False) -> Corners:
     """The upright box around a rectangle, or the ellipse in it, that is turned about its centre."""
     left, top, right, bottom = corners
     x, y, a, b = (left + right) / 2, (top + bottom) / 2, abs(right - left) / 2, abs(bottom - top) / 2
@@ -56,10 +57,9 @@ def class_name(value: Any, path: Path, line: Line = None) -> str:
     """A name as typed, with stray spaces gone and accents in one encoding."""
     name = unicodedata.normalize("NFC", " ".join(str(value).split())) if isinstance(value, str | int) else ""
     if not name:
-        raise Fault("bad_class_name", "the class name is missing", path, line)
+        raise Fault("bad_class_name", "no_class_name", path, line)
     if len(name) > MAX_NAME_LENGTH or _UNPRINTABLE.search(name):
-        problem = f"a class name must be plain text of up to {MAX_NAME_LENGTH} characters, not {shown(name)}"
-        raise Fault("bad_class_name", problem, path, line)
+        raise Fault("bad_class_name", "bad_class_name", path, line, max_name_length=MAX_NAME_LENGTH, name=shown(name))
     return name
 
 
@@ -68,8 +68,7 @@ def read_class_file(path: Path) -> dict[int, str]:
     lines = read_lines(path)
     for (line, _), (following, _) in pairwise(lines):
         if following != line + 1:
-            problem = "a blank line between class names makes their numbers uncertain. Remove it"
-            raise Fault("bad_class_name", problem, path, line + 1)
+            raise Fault("bad_class_name", "blank_class_line", path, line + 1)
     return {index: class_name(text, path, line) for index, (line, text) in enumerate(lines)}
 
 
@@ -85,8 +84,10 @@ class Reading:
         self._samples: dict[Path, tuple[Sample, Path]] = {}
         self._also_train: list[Fault] = []
 
-    def report(self, level: Level, cause: str, problem: str, path: Path, line: Line = None) -> None:
-        self.faults.append(Fault(cause, problem, path, line, level))
+    def report(
+        self, severity: Severity, cause: str, problem: str, path: Path, line: Line = None, /, **values: Any
+    ) -> None:
+        self.faults.append(Fault(cause, problem, path, line, severity, **values))
 
     def noting(self, cause: str = "unreadable_file") -> "_Noting":
         """Note an error in the block and carry on after it, so that one pass finds every fault."""
@@ -97,7 +98,7 @@ class Reading:
         for name in names:
             self._class_ids.setdefault(name, len(self._class_ids))
             if len(self._class_ids) > MAX_CLASSES:
-                raise InputError(f"the set is past the limit of {MAX_CLASSES:,} classes", self.folder.root)
+                raise InputError("too_many_classes", self.folder.root, max_classes=MAX_CLASSES)
 
     def declare_listed(self) -> None:
         """For formats that hold no class list: take the order from a classes.txt, if there is one."""
@@ -127,22 +128,18 @@ class Reading:
         """Say which of these photos were not added."""
         for photo in photos:
             if photo not in self._samples:
-                self.report(
-                    Level.NOTE, "unlabelled_photo", "no label file speaks of this photo, so it is left out", photo
-                )
+                self.report(Severity.NOTE, "unlabelled_photo", "unlabelled_photo", photo)
 
     def finish(self) -> Dataset:
         samples = [sample for sample, _ in self._samples.values()]
         if self._also_train and not any(sample.split == "train" for sample in samples):
-            problem = "the train part is the very photos that are held out, so they count as train alone"
-            self.report(Level.FAULT, "train_val_overlap", problem, self.folder.root)
+            self.report(Severity.FAULT, "train_val_overlap", "train_is_val", self.folder.root)
             both = {fault.path for fault in self._also_train}
             samples = [replace(sample, split="train") if sample.path in both else sample for sample in samples]
         else:
             self.faults += self._also_train
-        if not samples and not any(fault.level == Level.FATAL for fault in self.faults):
-            problem = "no labelled photo was found. Name the folder that holds both the photos and their labels"
-            self.report(Level.FATAL, "no_photos", problem, self.folder.root)
+        if not samples and not any(fault.severity == Severity.FATAL for fault in self.faults):
+            self.report(Severity.FATAL, "no_photos", "no_labelled_photo", self.folder.root)
         return Dataset(self.folder.root, list(self._class_ids), samples, self.format)
 
     def _tidy(self, boxes: Sequence[Box], source: Path, size: _Size, scale: _Size) -> list[Detections]:
@@ -156,14 +153,12 @@ class Reading:
             key = corners, self._class_ids[name]
             if not (corners[2] - corners[0] > 0.01 and corners[3] - corners[1] > 0.01):
                 why = "lies outside the photo" if min(x1 - x0, y1 - y0) > 0.01 else "has no area"
-                problem = f"the box of {name!r} at ({x0:.6g}, {y0:.6g}) {why}, so it is left out"
-                self.report(Level.FAULT, "empty_box", problem, source, line)
+                self.report(Severity.FAULT, "empty_box", "empty_box", source, line, name=name, x0=x0, y0=y0, why=why)
             elif key in kept[crowd]:
-                self.report(Level.NOTE, "repeated_box", "the same box is given twice, and counts once", source, line)
+                self.report(Severity.NOTE, "repeated_box", "repeated_box", source, line)
             else:
                 if not inside and max(-x0, -y0, x1 - width, y1 - height) > 1:
-                    problem = "the box runs past the photo's edge, and is cut there"
-                    self.report(Level.NOTE, "box_past_edge", problem, source, line)
+                    self.report(Severity.NOTE, "box_past_edge", "box_past_edge", source, line)
                 kept[crowd][key] = None
         return [Detections([key[0] for key in each], None, [key[1] for key in each]) for each in kept]
 
@@ -173,14 +168,25 @@ class Reading:
             return
         if earlier.split == sample.split or None in (earlier.split, sample.split):
             where = "twice in this file" if source == earlier_source else f"here and in {earlier_source}"
-            raise Fault("labelled_twice", f"{sample.path.name} is labelled {where}. Keep one of the two", source)
+            raise Fault("labelled_twice", "labelled_twice", source, name=sample.path.name, where=where)
         first, second = sorted((earlier, sample), key=lambda each: _PRECEDENCE.index(each.split))
         self._samples[sample.path] = first, source
-        problem = f"the photo is listed in both {second.split} and {first.split}, and counts as {first.split} alone"
         if second.split == "train":
-            self._also_train.append(Fault(f"train_{first.split}_overlap", problem, sample.path, None, Level.FAULT))
+            self._also_train.append(
+                Fault(
+                    f"train_{first.split}_overlap",
+                    "listed_twice",
+                    sample.path,
+                    None,
+                    Severity.FAULT,
+                    split=second.split,
+                    other=first.split,
+                )
+            )
         else:
-            self.report(Level.NOTE, "val_test_overlap", problem, sample.path)
+            self.report(
+                Severity.NOTE, "val_test_overlap", "listed_twice", sample.path, split=second.split, other=first.split
+            )
 
 
 @dataclass(slots=True)
@@ -198,14 +204,17 @@ class _Noting:
         if not isinstance(error, InputError):
             return False
         # A new fault has no traceback, which would keep the file's content in memory.
-        cause, level = (error.cause, error.level) if isinstance(error, Fault) else (self.cause, Level.FATAL)
-        self.faults.append(Fault(cause, error.problem, Path(error.path or self.root), error.line, level))
+        cause, severity = (error.cause, error.severity) if isinstance(error, Fault) else (self.cause, Severity.FATAL)
+        self.faults.append(Fault(cause, error.reason, Path(error.path or self.root), error.line, severity))
         return True
 
 
-def _size_problem(photo: Path, size: _Size, stated: tuple[float, float]) -> str:
-    why = "was turned after labelling, or the tool ignored its EXIF rotation" if stated == size[::-1] else "was resized"
-    return (
-        f"the labels are for {stated[0]:g} × {stated[1]:g} pixels, but {photo.name} is {size[0]} × {size[1]}. "
-        f"Perhaps it {why}. Use the photo as it was labelled or, if the boxes do fit this one, correct the size"
+def _size_problem(photo: Path, size: _Size, stated: tuple[float, float]) -> Message:
+    why = Message("photo_rotated" if stated == size[::-1] else "photo_resized")
+    return Message(
+        "size_mismatch",
+        stated=f"{stated[0]:g} × {stated[1]:g}",
+        name=photo.name,
+        size=f"{size[0]} × {size[1]}",
+        why=why,
     )

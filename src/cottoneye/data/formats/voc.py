@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from cottoneye.core.files import write_text
 from cottoneye.data.dataset import Dataset, Split
-from cottoneye.data.faults import Fault, Level
+from cottoneye.data.faults import Fault, Severity
 from cottoneye.data.formats.documents import XmlFile, number, read_lines
 from cottoneye.data.formats.folder import fold, photo_stem, split_named
 from cottoneye.data.formats.reading import Box, Reading, bounds, class_name, write_class_file
@@ -36,14 +36,14 @@ def read(reading: Reading, labels: list[Path]) -> None:
             file = XmlFile(label)
             top = file.top
             if top.tag != "annotation":
-                raise Fault("bad_structure", f"expected <annotation>, not <{top.tag}>", label, file.line(top))
+                raise Fault("bad_structure", "not_voc", label, file.line(top), tag=top.tag)
             photo = folder.photo_beside(label, top.findtext("filename", ""))
             items, found = top.findall("object"), []
             for item in items:
                 with reading.noting():
                     found.append(_box(item, file))
             if stray := len(list(top.iter("object"))) - len(items):
-                reading.report(Level.FATAL, "bad_structure", f"{stray} <object> is inside another element", label)
+                reading.report(Severity.FATAL, "bad_structure", "nested_object", label, stray=stray)
             stated = top.find("size")
             width, height = (
                 number(stated.findtext(side, "").strip() or 0, side, label, file.line(stated))
@@ -75,7 +75,7 @@ def write(dataset: Dataset) -> None:
 def _box(item: Element, file: XmlFile) -> Box:
     box, line = item.find("bndbox"), file.line(item)
     if box is None:
-        raise Fault("bad_structure", "the object has no <bndbox>", file.path, line)
+        raise Fault("bad_structure", "no_bndbox", file.path, line)
     box_line = file.line(box)
     x0, y0, x1, y1 = [number(box.findtext(side), side, file.path, box_line) for side in _SIDES]
     return Box(class_name(item.findtext("name"), file.path, line), bounds((x0, x1), (y0, y1)), line)

@@ -11,7 +11,7 @@ import yaml
 from cottoneye.core import boxes
 from cottoneye.core.files import write_text
 from cottoneye.data.dataset import Dataset, Split
-from cottoneye.data.faults import Fault, Level
+from cottoneye.data.faults import Fault, Severity
 from cottoneye.data.formats.documents import number, read_lines, shown
 from cottoneye.data.formats.folder import CLASS_FILES, Folder, fold, split_named
 from cottoneye.data.formats.reading import Box, Reading, bounds, read_class_file, write_class_file
@@ -28,8 +28,7 @@ def read(reading: Reading, configs: list[Path]) -> None:
         config = read_config(configs[0], reading)
         reading.declare(config.names.values())
     elif not folder.class_files:
-        problem = "the YOLO labels have no class names. Add a classes.txt with one name a line, or a data.yaml"
-        raise Fault("no_class_names", problem, folder.root)
+        raise Fault("no_class_names", "no_class_names", folder.root)
     listed: list[tuple[Path, Split | None]]
     if config and config.parts:
         listed = [(photo, split) for split, photos in config.parts.items() for photo in dict.fromkeys(photos)]
@@ -51,7 +50,7 @@ def read(reading: Reading, configs: list[Path]) -> None:
     for photo, split in listed:
         label = labels.get(photo)
         if label is None:
-            reading.report(Level.NOTE, "no_label_file", "the photo has no label file, so it counts as empty", photo)
+            reading.report(Severity.NOTE, "no_label_file", "no_label_file", photo)
             reading.add(photo, [], photo, split)
             continue
         names, found = config.names if config else names_in(label.parent), []
@@ -71,8 +70,7 @@ def read(reading: Reading, configs: list[Path]) -> None:
         photos = [photo for photo, split in listed if split == part]
         # One photo may well be empty, but a whole part of them means that the labels are somewhere else.
         if photos and (photos[1:] or not labels) and not any(photo in labels for photo in photos):
-            problem = f"no {part} photo has a label file. That of images/{part}/a.jpg is labels/{part}/a.txt"
-            reading.report(Level.FATAL, "no_labels", problem, photos[0].parent)
+            reading.report(Severity.FATAL, "no_labels", "part_without_labels", photos[0].parent, part=part)
 
 
 def write(dataset: Dataset) -> None:
@@ -97,15 +95,16 @@ def _compare_names(path: Path, names: dict[int, str]) -> None:
     numbers = {name: index for index, name in names.items()}
     for index, name in read_class_file(path).items() if path.is_file() else ():
         if numbers.get(name, index) != index:
-            problem = f"{name!r} is class {index} here, but {numbers[name]} in the YAML file. Correct the wrong one"
-            raise Fault("bad_class_name", problem, path, index + 1)
+            raise Fault(
+                "bad_class_name", "class_numbers_differ", path, index + 1, name=name, index=index, numbers=numbers[name]
+            )
 
 
 def _values(text: str, path: Path, line: int) -> list[float]:
     text = text.partition("#")[0]
     if "," in text or ";" in text:
         if "." not in text and re.search(r"[\s;]-?\d+,\d", text):
-            raise Fault("decimal_comma", "the numbers have a decimal comma. Use a decimal point", path, line)
+            raise Fault("decimal_comma", "decimal_commas", path, line)
         text = re.sub("[,;]", " ", text)
     return [number(word, "each value", path, line) for word in text.split()]
 
@@ -115,14 +114,12 @@ def _box(values: list[float], names: dict[int, str], path: Path, line: int) -> B
     if len(place) == 5 and 0 <= place[4] <= 1:  # Saved predictions end with their confidence.
         place.pop()
     if len(place) < 4 or len(place) % 2:
-        problem = f"expected 5 values (class, centre x, centre y, width, height) or a polygon, not {len(values)}"
-        raise Fault("wrong_column_count", problem, path, line)
+        raise Fault("wrong_column_count", "wrong_column_count", path, line, count=len(values))
     if index not in names:
         known = f"the class numbers run from {min(names)} to {max(names)}" if names else "no class is named"
-        raise Fault("class_out_of_range", f"class {index:g} is out of range: {known}", path, line)
+        raise Fault("class_out_of_range", "class_out_of_range", path, line, index=index, known=known)
     if max(place) > 1.5:
-        problem = f"{shown(max(place))} looks like pixel coordinates. Divide by the photo's width and height"
-        raise Fault("pixel_coordinates", problem, path, line)
+        raise Fault("pixel_coordinates", "pixel_coordinates", path, line, place=shown(max(place)))
     if len(place) > 4:
         return Box(names[int(index)], bounds(place[::2], place[1::2]), line)
     x, y, width, height = place
@@ -139,8 +136,7 @@ def _label_files(photos: list[Path], reading: Reading) -> dict[Path, Path]:
         found = {fold(path.stem): path for path in (*beside, *_files_in(_twin(place), (".txt",)))}
         for stem, label in found.items():
             if stem not in stems and label.name.lower() not in CLASS_FILES and not split_named(stem):
-                problem = f"this label file has no image in {place}, so it is left out"
-                reading.report(Level.FAULT, "label_without_image", problem, label)
+                reading.report(Severity.FAULT, "label_without_image", "label_file_without_photo", label, place=place)
         return found
 
     labels = {photo: label for photo in photos if (label := labels_for(photo.parent).get(fold(photo.stem)))}

@@ -10,7 +10,7 @@ from pathlib import Path
 import yaml
 
 from cottoneye.data.dataset import Split
-from cottoneye.data.faults import Fault, Level
+from cottoneye.data.faults import Fault, Severity
 from cottoneye.data.formats.documents import number, read_lines, read_yaml, shown
 from cottoneye.data.formats.folder import fold, path_parts, split_named
 from cottoneye.data.formats.reading import Reading, class_name
@@ -41,23 +41,30 @@ def read_config(path: Path, reading: Reading) -> Config:
             if place := written and _Places(homes).locate(written):
                 parts.setdefault(split, []).extend(_photos(place, homes, reading))
             elif written and split == "test":  # Roboflow names a test part whether or not there is one.
-                reading.report(Level.NOTE, "missing_part", f"there is no test part at {written}", path, _line(node))
+                reading.report(Severity.NOTE, "missing_part", "no_test_part", path, _line(node), written=written)
             elif written:
-                problem = f"{key} is at {written}, but there is no such folder or list in {path.parent}"
-                reading.report(Level.FATAL, "missing_part", problem, path, _line(node))
+                reading.report(
+                    Severity.FATAL,
+                    "missing_part",
+                    "part_not_found",
+                    path,
+                    _line(node),
+                    key=key,
+                    written=written,
+                    parent=path.parent,
+                )
     return Config(names, parts, "kpt_shape" in settings)
 
 
 def _settings(path: Path) -> dict[str, yaml.Node]:
     top = read_yaml(path)
     if not isinstance(top, yaml.MappingNode):
-        problem = "expected settings such as 'train: images/train', with a plain colon and a space after each name"
-        raise Fault("bad_structure", problem, path)
+        raise Fault("bad_structure", "not_yaml_settings", path)
     settings = {}
     for key_node, node in top.value:
         key = _text(key_node, path).lower()
         if key in settings:
-            raise Fault("bad_structure", f"{shown(key)} is given twice. Keep one", path, _line(key_node))
+            raise Fault("bad_structure", "repeated_key", path, _line(key_node), key=shown(key))
         settings[key] = node
     return settings
 
@@ -69,17 +76,15 @@ def _names(settings: dict[str, yaml.Node], path: Path) -> dict[int, str]:
     elif isinstance(node, yaml.MappingNode):
         numbered = [(int(number(_text(k, path), "a class number", path, _line(k))), v) for k, v in node.value]
     else:
-        problem = "'names' must list the classes, as in: names: [sound, cracked]"
-        raise Fault("bad_structure", problem, path, _line(node) if node else None)
+        raise Fault("bad_structure", "bad_names", path, _line(node) if node else None)
     names: dict[int, str] = {}
     seen = set()
     for index, item in sorted(numbered, key=lambda pair: pair[0]):
         name = class_name(_text(item, path), path, _line(item))
         if not item.style and re.search("^[“‘]|，", name):
-            problem = f"{shown(name)} is typed with curly quotes or a full-width comma. Use plain ones"
-            raise Fault("bad_class_name", problem, path, _line(item))
+            raise Fault("bad_class_name", "curly_quotes", path, _line(item), name=shown(name))
         if index in names or name in seen:
-            raise Fault("bad_class_name", f"class {index}, {name!r}, repeats a number or name", path, _line(item))
+            raise Fault("bad_class_name", "repeated_class", path, _line(item), index=index, name=name)
         names[index] = name
         seen.add(name)
     if (
@@ -87,7 +92,7 @@ def _names(settings: dict[str, yaml.Node], path: Path) -> dict[int, str]:
         and count.value
         and number(_text(count, path), "nc", path, _line(count)) != len(names)
     ):
-        raise Fault("bad_structure", f"nc is {count.value}, but {len(names)} classes are named", path, _line(count))
+        raise Fault("bad_structure", "class_count_differs", path, _line(count), value=count.value, count=len(names))
     return names
 
 
@@ -95,7 +100,7 @@ def _text(node: yaml.Node | None, path: Path) -> str:
     if node is None:
         return ""
     if not isinstance(node, yaml.ScalarNode):
-        raise Fault("bad_structure", "expected one plain value here", path, _line(node))
+        raise Fault("bad_structure", "not_a_plain_value", path, _line(node))
     return "" if not node.style and node.value in ("~", "null") else node.value.strip()
 
 
@@ -153,5 +158,5 @@ def _photos(place: Path, homes: list[Path], reading: Reading) -> list[Path]:
         if photo := places.locate(written.strip('"')):
             photos.append(photo)
         elif not written.startswith("#"):
-            reading.report(Level.FAULT, "missing_photo", f"the photo {written[-200:]!r} is missing", place, line)
+            reading.report(Severity.FAULT, "missing_photo", "listed_photo_missing", place, line, written=written[-200:])
     return photos

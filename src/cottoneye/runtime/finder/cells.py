@@ -20,8 +20,8 @@ SHAPE = slice(6, 28)
 """The way to the centre (2), the logarithm of the ellipse's stretch (3), and the weights of the `WAVES`."""
 WHOLE, BROKEN, FOREIGN = range(3)
 
-_TURNS = np.arange(1, 9, dtype=np.float32)[:, None] * outlines.ANGLES
-WAVES = np.vstack([np.ones(outlines.POINTS, np.float32), np.cos(_TURNS), np.sin(_TURNS)])
+_PHASES = np.arange(1, 9, dtype=np.float32)[:, None] * outlines.ANGLES
+WAVES = np.vstack([np.ones(outlines.POINTS, np.float32), np.cos(_PHASES), np.sin(_PHASES)])
 _WAVES_INVERSE = np.linalg.pinv(WAVES)
 _USUAL_RADIUS_PX = 16
 _LOG_LIMIT = 4

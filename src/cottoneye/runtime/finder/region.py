@@ -14,10 +14,7 @@ def checked(region: Region | None) -> list[float] | None:
     if region is None:
         return None
     if len(region) != 4 or not (0 <= region[0] < region[2] <= 1 and 0 <= region[1] < region[3] <= 1):
-        raise UsageError(
-            "a region is its left, top, right and bottom as shares of the photo from 0 to 1, such as 0.1 0 0.9 1, "
-            f"not {' '.join(map(str, region))}"
-        )
+        raise UsageError("bad_region", given=" ".join(map(str, region)))
     return [float(share) for share in region]
 
 

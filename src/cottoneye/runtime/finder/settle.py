@@ -38,6 +38,8 @@ def _settled(image: np.ndarray, edges: np.ndarray) -> np.ndarray:
     # Where seeds touch there is hardly an edge, so the clear rays carry the others.
     clarity = strongest[..., 0] / (strongest[..., 0] + _NOISE + strongest.mean(1))
     weighted = WAVES * clarity[:, None]
-    turns = np.concatenate([[0], np.tile(np.arange(1, len(WAVES) // 2 + 1), 2)])
-    weights = np.linalg.solve(weighted @ WAVES.T + np.diag(0.3 + _STIFFNESS * turns**4), weighted @ moves[..., None])
+    harmonics = np.concatenate([[0], np.tile(np.arange(1, len(WAVES) // 2 + 1), 2)])
+    weights = np.linalg.solve(
+        weighted @ WAVES.T + np.diag(0.3 + _STIFFNESS * harmonics**4), weighted @ moves[..., None]
+    )
     return (edges + rays * (weights.mT @ WAVES).mT).astype(np.float32)

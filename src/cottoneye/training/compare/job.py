@@ -1,20 +1,22 @@
 """`compare`: train each row with each seed, going on from where an earlier call stopped, and report."""
 
-import json
 import logging
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from cottoneye.core.errors import InputError, UsageError
-from cottoneye.core.files import StrPath, output_folder, read_text, refuse_overwrite, write_json
+from cottoneye.core.files import StrPath, output_folder, refuse_overwrite, write_json
 from cottoneye.core.progress import Progress, silent
+from cottoneye.core.stored import read_versioned
 from cottoneye.data.dataset import Dataset, Sample
+from cottoneye.data.formats.documents import read_json
 from cottoneye.data.load import load_dataset
 from cottoneye.data.split import training_parts
 from cottoneye.data.trained_on import trained_on
+from cottoneye.messages import Message
 from cottoneye.runtime.detector import Detector
 from cottoneye.training.compare.measure import Bench, class_numbers
 from cottoneye.training.compare.pictures import PICTURES, write_pictures
@@ -22,7 +24,7 @@ from cottoneye.training.compare.report import DIFFERENCES_TABLE, REPORT, ROWS_TA
 from cottoneye.training.compare.results import FORMAT_VERSION, Comparison, summarise
 from cottoneye.training.compare.rows import Row, resolve
 from cottoneye.training.export import MODEL_FILE
-from cottoneye.training.recipe import Recipe
+from cottoneye.training.recipe import Recipe, RecipeSettings
 from cottoneye.training.recipes import find_recipe
 from cottoneye.training.state import STATE_FILE, State
 from cottoneye.training.train import hash_labels, train
@@ -30,6 +32,15 @@ from cottoneye.training.train import hash_labels, train
 log = logging.getLogger(__name__)
 
 _RESULTS = "comparison.json"
+
+
+@dataclass(frozen=True)
+class _Earlier:
+    """Of a comparison that is in the folder already."""
+
+    seeds: int
+    rows: dict[str, Any]
+    val_hash: str | None = None
 
 
 def compare(
@@ -43,7 +54,7 @@ def compare(
     device: str | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
-    **settings: Any,
+    **settings: Unpack[RecipeSettings],
 ) -> Comparison:
     """Compare the rows of `table` and `rows` on the same photos, and write ``out/report.md``.
 
@@ -51,7 +62,7 @@ def compare(
     kept or continued. `overwrite` lets one be replaced that had other settings or labels.
     """
     if seeds < 1:
-        raise UsageError(f"seeds must be 1 or more, not {seeds}")
+        raise UsageError("bad_seed_count", seeds=seeds)
     entries = resolve(table, rows, find_recipe(recipe), settings)
     recipes = {name: entry for name, entry in entries.items() if isinstance(entry, Recipe)}
     given = {name: Detector(entry) for name, entry in entries.items() if isinstance(entry, Path)}
@@ -63,7 +74,7 @@ def compare(
         for name, own in recipes.items()
     }
     if len({str(run).casefold() for run in jobs}) < seeds * len(recipes):
-        raise InputError("the names of two networks differ only in case or punctuation. Rename one")
+        raise InputError("similar_network_names")
 
     dataset = data if isinstance(data, Dataset) else load_dataset(data)
     parts = training_parts(dataset, progress=progress)
@@ -75,7 +86,7 @@ def compare(
 
     runs = {}
     for name in entries:
-        log.info("Scoring %s", name)
+        log.info(Message("scoring", name=name))
         folders = (_run_folder(folder, name, seed) for seed in range(seeds))
         runs[name] = [bench.given(given[name])] if name in given else list(map(bench.trained, folders))
     result = summarise(folder, bench, seeds if recipes else 1, runs)
@@ -95,27 +106,21 @@ def _refuse_loss(folder: Path, rows: Collection[str], seeds: int, val_hash: str)
     if not (path := folder / _RESULTS).exists():
         refuse_overwrite((folder / name for name in (REPORT, ROWS_TABLE, DIFFERENCES_TABLE, *PICTURES)), False)
         return
-    try:
-        earlier = json.loads(read_text(path, 50))
-        if earlier["format_version"] > FORMAT_VERSION:
-            raise InputError("the comparison has a newer format version than this cottoneye. Upgrade it", path)
-        covered = earlier["seeds"] <= seeds and set(earlier["rows"]) <= set(rows)
-        refuse_overwrite([path], covered and earlier.get("val_hash") == val_hash)
-    except (json.JSONDecodeError, KeyError, TypeError) as error:
-        raise InputError(f"the file is damaged ({error}). Pass --overwrite to write it again", path) from error
+    earlier = read_versioned(read_json(path), _Earlier, FORMAT_VERSION, "comparison", path)
+    refuse_overwrite([path], earlier.seeds <= seeds and set(earlier.rows) <= set(rows) and earlier.val_hash == val_hash)
 
 
 def _fair_photos(dataset: Dataset, val: list[Sample], models: Collection[Detector], progress: Progress) -> list[Sample]:
     """The validation photos that none of the user's models has learned from."""
     for model in models:
         if (class_numbers(model.classes, dataset.classes) < 0).all():
-            raise InputError(f"the model has none of the set's classes ({', '.join(dataset.classes)})", model.path)
+            raise InputError("model_lacks_classes", model.path, classes=", ".join(dataset.classes))
         learned = trained_on(model.card.fingerprints, val, progress)
         if any(learned):
-            log.warning("Left out of every row: %d photos that %s was trained on", sum(learned), model.path)
+            log.warning(Message("left_out_of_rows", count=sum(learned), file=model.path))
         val = [sample for sample, known in zip(val, learned, strict=True) if not known]
     if not any(len(sample.labels) for sample in val):
-        raise InputError("there are no held-out photos with boxes to compare on", dataset.root)
+        raise InputError("nothing_to_compare_on", dataset.root)
     return val
 
 
@@ -135,15 +140,13 @@ def _train_all(
             if (state.recipe, state.labels_hash) == (recipe, labels_hash):
                 begun.add(run)
             elif not overwrite:
-                raise InputError(
-                    "this run had other settings or labels. Choose another --out, or pass --overwrite", run
-                )
+                raise InputError("run_differs", run)
         else:
             refuse_overwrite([run / MODEL_FILE], overwrite)
     # A run writes its model file last.
     waiting = [run for run in jobs if not (run in begun and (run / MODEL_FILE).exists())]
     for number, run in enumerate(waiting, len(jobs) - len(waiting) + 1):
-        log.info("Run %d of %d: %s", number, len(jobs), run)
+        log.info(Message("run_number", number=number, count=len(jobs), run=run))
         (run / MODEL_FILE).unlink(missing_ok=True)
         try:
             train(
@@ -156,5 +159,5 @@ def _train_all(
                 progress=progress,
             )
         except KeyboardInterrupt:
-            log.info("To go on with the comparison, run it again with: --out %s", run.parents[1])
+            log.info(Message("continue_comparison", folder=run.parents[1]))
             raise

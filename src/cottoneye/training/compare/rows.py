@@ -3,12 +3,11 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath
 from cottoneye.networks.network import NetworkSpec
-from cottoneye.training.recipe import Recipe
+from cottoneye.training.recipe import Recipe, RecipeSettings
 from cottoneye.training.recipes import RECIPES
 
 Row = StrPath | NetworkSpec
@@ -36,22 +35,22 @@ TABLES = {
 }
 
 
-def resolve(table: str | None, rows: Sequence[Row], base: Recipe, settings: dict[str, Any]) -> dict[str, Recipe | Path]:
+def resolve(table: str | None, rows: Sequence[Row], base: Recipe, settings: RecipeSettings) -> dict[str, Recipe | Path]:
     """The table's rows and then `rows`, each by its name, as the recipe to train or the file to score."""
     table = table or (None if rows else "headline")
     if table and table not in TABLES:
-        raise UsageError(f"there is no table named {table!r}. Choose from: {', '.join(TABLES)}")
+        raise UsageError("unknown_table", table=table, tables=", ".join(TABLES))
     if fixed := settings.keys() & {"arch", "seed"}:
-        raise UsageError(f"a comparison sets {min(fixed)} itself. Name its rows, and the number of seeds")
+        raise UsageError("set_by_comparison", fixed=min(fixed))
     resolved: dict[str, Recipe | Path] = {}
     for row in (*(TABLES[table] if table else ()), *rows):
         name, entry = _resolve(row, base, settings)
         if resolved.setdefault(name, entry) != entry:
-            raise InputError(f"two different rows have the name {name}. Give each network a name of its own")
+            raise InputError("repeated_row", name=name)
     return resolved
 
 
-def _resolve(row: Row, base: Recipe, settings: dict[str, Any]) -> tuple[str, Recipe | Path]:
+def _resolve(row: Row, base: Recipe, settings: RecipeSettings) -> tuple[str, Recipe | Path]:
     if isinstance(row, NetworkSpec):
         recipe = base.changed(**settings, arch=row)
     elif isinstance(row, os.PathLike) or Path(row).suffix or Path(row).name != row:

@@ -7,17 +7,19 @@ import sys
 from typing import Any
 
 import cottoneye
+from cottoneye.app.words import language, set_language, tr
 from cottoneye.core.errors import CottoneyeError
 from cottoneye.core.progress import Progress
+from cottoneye.messages import Message
 
 log = logging.getLogger(__name__)
 
 
-class Apart:
+class SubprocessJob:
     """A call of the package's function named `job`. The process takes it as JSON, and answers in JSON lines."""
 
     def __init__(self, job: str, **arguments: Any) -> None:
-        self._request = json.dumps([job, arguments], default=str)
+        self._request = json.dumps([job, arguments, language()], default=str)
         self.process: subprocess.Popen[bytes] | None = None
 
     def run(self, progress: Progress) -> Any:
@@ -38,9 +40,9 @@ class Apart:
                         case "progress":
                             progress(*content)
                         case "notice":
-                            log.warning("%s", *content)
+                            log.warning(Message("relayed", text=content[0]))
                         case "error":
-                            raise CottoneyeError(*content)
+                            raise CottoneyeError("relayed", text=content[0])
                         case "result":
                             return content[0]
             except OSError:  # It ended before it had read the request.
@@ -48,7 +50,7 @@ class Apart:
             finally:
                 self.kill()
         progress("Starting", 0, 0)  # Raises if it was a cancel that ended the process.
-        raise CottoneyeError("the work ended without a result. The computer may have run out of memory")
+        raise CottoneyeError("job_vanished")
 
     def kill(self) -> None:
         if self.process:
@@ -63,17 +65,18 @@ def _serve() -> None:
 
     class Relay(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            send("notice", record.getMessage())
+            send("notice", tr(record.msg))
 
     logging.getLogger("cottoneye").addHandler(Relay())
     logging.getLogger("cottoneye").setLevel(logging.INFO)
-    job, arguments = json.load(sys.stdin)
+    job, arguments, chosen = json.load(sys.stdin)
+    set_language(chosen)
     try:
         send("result", getattr(cottoneye, job)(**arguments, progress=lambda *step: send("progress", *step)).to_json())
     except (CottoneyeError, OSError) as error:
-        send("error", str(error))
+        send("error", tr(error))
     except Exception as error:
-        send("error", f"{type(error).__name__}: {error}")
+        send("error", tr("unexpected", kind=type(error).__name__, reason=error))
 
 
 if __name__ == "__main__":

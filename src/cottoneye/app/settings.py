@@ -14,21 +14,21 @@ _MAX_RECENT = 8
 _MAX_NAME = 50
 
 
-class Memory:
+class Settings:
     """`home` is the folder for lots, taught models and saved detections."""
 
-    def __init__(self, settings: QSettings, home: Path) -> None:
-        self._settings, self.home = settings, home
-        settings.beginGroup("version-1")  # A later layout takes another group, so no version misreads another's.
+    def __init__(self, store: QSettings, home: Path) -> None:
+        self._store, self.home = store, home
+        store.beginGroup("version-1")  # A later layout takes another group, so no version misreads another's.
 
     def get(self, key: str, default: Any = None) -> Any:
         try:
-            return json.loads(self._settings.value(key))
+            return json.loads(self._store.value(key))
         except (TypeError, ValueError):
             return default
 
     def set(self, key: str, value: Any) -> None:
-        self._settings.setValue(key, json.dumps(value))
+        self._store.setValue(key, json.dumps(value))
 
     def recent(self, kind: str) -> list[Path]:
         """The files of one kind that are still there, newest first."""

@@ -6,15 +6,15 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from cottoneye.app.memory import unused_path
 from cottoneye.app.page import Page
+from cottoneye.app.settings import unused_path
 from cottoneye.app.widgets import Button, Label, plain_tip, row, set_tone
 from cottoneye.app.words import tr
 from cottoneye.jobs.grade import RECORD
 from cottoneye.seeds.record import Lot
 
 
-class Keeper(QWidget):
+class Autosave(QWidget):
     """Shows whether the lot is saved, and offers another folder when it is not."""
 
     opened = Signal(Path)
@@ -40,7 +40,7 @@ class Keeper(QWidget):
             return False
         self._unlock()
         self.lot, self.path, self._lock, self.saved = lot, path, lock, True
-        self._page.memory.note_recent("lots", path)
+        self._page.settings.note_recent("lots", path)
         if not path.exists():
             self.save()
         self.refresh()
@@ -83,7 +83,7 @@ class Keeper(QWidget):
             self._lock.unlock()
 
     def _save_elsewhere(self) -> None:
-        if self.lot and (folder := self._page.memory.ask_folder(self, "lots", tr("Choose where to save the lot"))):
+        if self.lot and (folder := self._page.settings.ask_folder(self, "lots", tr("Choose where to save the lot"))):
             self._page.banner.dismiss()
             self.take(self.lot, unused_path(folder, self.lot.name) / RECORD)
 

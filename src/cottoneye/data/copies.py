@@ -23,3 +23,26 @@ def survey(paths: Sequence[Path], progress: Progress) -> tuple[list[Fingerprint]
     for pair in sorted(find_copies(prints, progress), key=lambda pair: (pair.copy, pair.original)):
         originals.setdefault(pair.copy, originals.get(pair.original, pair.original))
     return prints, originals
+
+
+class Copies:
+    """Which photos of a lot count. A look-alike is a copy unless its grades show it to be of other seeds."""
+
+    def __init__(self, prints: Sequence[Fingerprint], look_alikes: dict[int, int]) -> None:
+        firsts: dict[bytes, int] = {}
+        self._same_file = [firsts.setdefault(each.digest, number) for number, each in enumerate(prints)]
+        self._originals = dict(look_alikes)
+        self._grades: dict[int, set[int]] = {}
+        self.files = list(firsts.values())
+        """The first photo with each content. Grade these in order, and pass each to `counts`."""
+
+    def counts(self, photo: int, grades: set[int]) -> bool:
+        self._grades[photo] = grades
+        # On a fixed rig, a discoloured seed can pass for an earlier one in other light.
+        if photo in self._originals and grades and grades.isdisjoint(self._grades[self._originals[photo]]):
+            del self._originals[photo]
+        return photo not in self._originals
+
+    def original_of(self, photo: int) -> int | None:
+        first = self._same_file[photo]
+        return self._originals.get(first, None if first == photo else first)

@@ -1,0 +1,31 @@
+from .core.detections import Detections as Detections
+from .core.errors import CottoneyeError as CottoneyeError
+from .core.errors import InputError as InputError
+from .data.check import check as check
+from .data.convert import convert as convert
+from .data.dataset import Dataset as Dataset
+from .data.load import load_dataset as load_dataset
+from .data.split import split as split
+from .jobs.count import count as count
+from .jobs.demo import demo as demo
+from .jobs.detect import detect as detect
+from .jobs.evaluate import evaluate as evaluate
+from .jobs.grade import grade as grade
+from .jobs.replay import replay as replay
+from .jobs.teach import teach as teach
+from .jobs.track import track as track
+from .machine.focal import focal_length as focal_length
+from .machine.rig import load_rig as load_rig
+from .machine.tracker import Tracker as Tracker
+from .media.images import read_image as read_image
+from .media.video import read_video as read_video
+from .networks.specs import archs as archs
+from .runtime.detector import Detector as Detector
+from .runtime.finder.finder import Finder as Finder
+from .seeds.record import Lot as Lot
+from .seeds.verdict import assess as assess
+from .training.compare import compare as compare
+from .training.recipe import Recipe as Recipe
+from .training.train import train as train
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Measuring and numbering the objects that the finder outlined."""

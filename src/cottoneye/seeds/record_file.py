@@ -1,0 +1,121 @@
+"""A lot record on disk. See docs/lot-method.md for the format."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta, Struct, to_builtins
+
+from cottoneye.core.errors import InputError
+from cottoneye.core.files import write_json
+from cottoneye.core.stored import damaged, read_versioned
+from cottoneye.data.formats.documents import read_json
+from cottoneye.messages import Message
+from cottoneye.runtime.finder.kinds import KINDS, SEED
+from cottoneye.seeds.record import ROW, UNLIKE, Count, Edit, Lot, ModelFacts, Photo, grade_number
+
+FORMAT_VERSION = 2
+_Number = Annotated[float, Meta(ge=-1e9, le=1e9)]
+
+
+class _Seed(Struct):
+    photo: Count
+    box: tuple[_Number, _Number, _Number, _Number]
+    called: str | None
+    confidence: _Number
+    unlike: Literal[UNLIKE]  # type: ignore[valid-type]
+    grade: str | None
+    reviewed: bool
+    kind: Literal[KINDS] = KINDS[SEED]  # type: ignore[valid-type]
+    may_hide: Count = 0
+
+
+class _Photo(Struct):
+    path: str
+    sha256: str
+    width: Count
+    height: Count
+    copy_of: Count | None
+    taught_from: bool
+    from_record: str | None
+
+
+class _Record(Struct):
+    format_version: int
+    name: str
+    created: str
+    grades: list[str]
+    sound: str
+    limit_percent: float | None
+    model: ModelFacts
+    photos: list[_Photo]
+    seeds: list[_Seed]
+    edits: list[Edit]
+
+
+def write(lot: Lot, path: Path) -> None:
+    names, boxes = [*lot.grades, None], lot.seeds["xyxy"].astype(float).round(1).tolist()
+    rows = lot.seeds[[name for name in ROW.names or () if name != "xyxy"]].tolist()
+    seeds = [
+        _Seed(photo, box, names[called], confidence, UNLIKE[unlike], names[grade], reviewed, KINDS[kind], may_hide)
+        for box, (photo, called, confidence, unlike, grade, reviewed, kind, may_hide) in zip(boxes, rows, strict=True)
+    ]
+    photos = [_stored_photo(photo, path.parent) for photo in lot.photos]
+    # msgspec writes only what it read, so these are made afresh with the fields that an earlier format lacked.
+    model, edits = replace(lot.model), [replace(edit) for edit in lot.edits]
+    facts = lot.name, lot.created, lot.grades, lot.sound, lot.limit_percent, model
+    write_json(path, to_builtins(_Record(FORMAT_VERSION, *facts, photos, seeds, edits), enc_hook=np.generic.item))
+
+
+def read(path: Path) -> Lot:
+    record = read_versioned(read_json(path), _Record, FORMAT_VERSION, "lot_record", path)
+    try:
+        photos, seeds = [_photo(entry, path.parent) for entry in record.photos], _rows(record)
+        facts = record.name, record.grades, record.sound, record.limit_percent, record.model
+        lot = Lot(*facts, photos, seeds, record.created, record.edits)
+    except InputError as error:
+        raise damaged("lot_record", path, error) from error
+    copied = [photo.copy_of for photo in photos if photo.copy_of is not None]
+    edited = [seed for edit in lot.edits for seed in edit.seeds]
+    if max([*seeds["photo"], *copied], default=-1) >= len(photos) or max(edited, default=-1) >= len(seeds):
+        raise damaged("lot_record", path, Message("dangling_reference"))
+    if (bands := lot.model.confusion) is not None:
+        sizes = {*map(len, bands), *(len(row) for band in bands for row in band)}
+        if (len(bands), sizes) != (len(lot.model.band_edges) + 1, {lot.no_seed + 1}):
+            raise damaged("lot_record", path, Message("confusion_misfit"))
+    return lot
+
+
+def _stored_photo(photo: Photo, folder: Path) -> _Photo:
+    relative = None
+    with suppress(ValueError):  # On Windows, no relative path leads to another drive.
+        relative = Path(os.path.relpath(photo.path, folder)).as_posix()
+    facts = photo.sha256, photo.width, photo.height, photo.copy_of, photo.taught_from
+    return _Photo(str(photo.path.absolute()), *facts, relative)
+
+
+def _photo(entry: _Photo, folder: Path) -> Photo:
+    path = Path(entry.path)
+    if entry.from_record and (moved := Path(os.path.normpath(folder / entry.from_record))).is_file():
+        path = moved
+    return Photo(path, entry.sha256, entry.width, entry.height, entry.copy_of, entry.taught_from)
+
+
+def _rows(record: _Record) -> np.ndarray:
+    no_seed = len(record.grades)
+
+    def row(seed: _Seed) -> tuple:
+        called, grade = (
+            no_seed if one is None else grade_number(record.grades, one) for one in (seed.called, seed.grade)
+        )
+        unlike, kind = UNLIKE.index(seed.unlike), KINDS.index(seed.kind)
+        return seed.photo, seed.box, called, seed.confidence, unlike, grade, seed.reviewed, kind, seed.may_hide
+
+    seeds = np.array([row(seed) for seed in record.seeds], ROW)
+    # Only a review can have put a seed there or changed its grade.
+    changed = (seeds["grade"] != seeds["called"]) | (seeds["called"] == no_seed)
+    seeds["reviewed"] |= np.where(seeds["kind"] == SEED, changed, seeds["grade"] != no_seed)
+    return seeds
