@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -77,15 +78,24 @@ BEHAVIOURS = {
 }
 
 
+@cache
+def passes(tests: str, source: Path) -> bool:
+    command = [sys.executable, "-m", "pytest", "-x", "-p", "no:cacheprovider", *f"tests/{tests}".split()]
+    done = subprocess.run(command, cwd=ROOT, env=os.environ | {"PYTHONPATH": str(source)}, capture_output=True)
+    if done.returncode > 1:
+        sys.exit(done.stdout.decode())
+    return done.returncode == 0
+
+
 def noticed(file: str, text: str, off: str, tests: str) -> bool:
+    if not passes(tests, ROOT / "src"):
+        sys.exit(f"{tests} fails with nothing turned off")
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(shutil.copytree(ROOT / "src" / "cottoneye", Path(scratch, "cottoneye")), file)
         if text not in (source := path.read_text("utf-8")):
             sys.exit(f"{file} no longer holds {text!r}")
         path.write_text(source.replace(text, off), "utf-8")
-        command = [sys.executable, "-m", "pytest", "-x", "-p", "no:cacheprovider", *f"tests/{tests}".split()]
-        done = subprocess.run(command, cwd=ROOT, env=os.environ | {"PYTHONPATH": scratch}, capture_output=True)
-    return done.returncode == 1 and b"FAILED" in done.stdout
+        return not passes(tests, Path(scratch))
 
 
 if __name__ == "__main__":

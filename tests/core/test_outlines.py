@@ -21,9 +21,10 @@ def polygon(length_px, width_px, angle, place, shape="ellipse"):
 def test_sizes_survive_resampling_at_any_angle_however_thin_the_seed(length_px, aspect, angle, place, shape):
     points = polygon(length_px, length_px / aspect, angle, place, shape)
     edges = outlines.resample(points[None])
-    assert outlines.sides(edges)[0] == pytest.approx([length_px, length_px / aspect], rel=0.025)
+    within = 0.045 if shape == "pointed" else 0.01  # A sharp tip can fall between two points.
+    assert outlines.sides(edges)[0] == pytest.approx([length_px, length_px / aspect], rel=within)
     assert outlines.areas(edges)[0] == pytest.approx(cv2.contourArea(np.float32(points - place)), rel=0.015)
-    assert outlines.perimeters(edges)[0] == pytest.approx(cv2.arcLength(np.float32(points), True), rel=0.025)
+    assert outlines.perimeters(edges)[0] == pytest.approx(cv2.arcLength(np.float32(points), True), rel=within)
 
 
 @given(st.floats(20, 400), st.floats(1.2, 12), angles, places)

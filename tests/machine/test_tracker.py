@@ -74,6 +74,14 @@ def test_ids_survive_parallax_a_sudden_stop_and_a_reversal(count):
     assert_one_id_each(given_ids, count)
 
 
+def test_a_nearer_object_keeps_its_pace_while_hidden_when_the_camera_speeds_up():
+    start, gains, tracker = np.c_[np.full(6, 40), np.linspace(60, 660, 6)], np.array([1.35, *[1] * 5]), Tracker()
+    for frame in range(40):
+        centres = start + np.outer(gains * np.interp(frame, [0, 25, 40], [0, 250, 800]), [1, 0])
+        tracks = tracker.update(at(centres[frame >= 25 :], size=30), frame / 30)
+    assert np.linalg.norm(boxes.centres(tracks.xyxy) - centres[0], axis=1).min() < 50
+
+
 def test_a_hidden_object_follows_the_others_when_the_camera_rolls():
     offsets, tracker = np.random.default_rng(0).uniform(-300, 300, (25, 2)), Tracker()
     offsets[0] = (280, 0)
