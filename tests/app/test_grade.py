@@ -165,13 +165,18 @@ def test_a_piece_is_confirmed_as_damage_and_a_heap_takes_no_grade(qtbot, window,
     qtbot.keyClick(review.grid, Qt.Key.Key_1)
     assert "A heap has no one grade" in window.banner.title.text()
     review.grid.choose_seed(1)
+    qtbot.keyClick(review.grid, Qt.Key.Key_C)
+    assert Lot.open(record).seeds["reviewed"][:3].tolist() == [False, False, True]
+    window.banner.button.click()
+    assert Lot.open(record).seeds["reviewed"][:3].tolist() == [False, True, True]
+    review.undo()
+    review.undo()
+    review.grid.choose_seed(1)
     qtbot.keyClick(review.grid, Qt.Key.Key_Return)
     assert Lot.open(record).seeds["grade"][:3].tolist() == [lot.no_seed, 2, lot.no_seed]
     assert (review.verdict.word.text(), review.lot.loose().sum()) == ("Undecided", 1)
     review.filter.activated.emit(review.filter.count() - 1)
     assert review.grid.order.tolist() == [2]
-    qtbot.keyClick(review.grid, Qt.Key.Key_C)
-    assert Lot.open(record).seeds["reviewed"][:3].tolist() == [False, True, True]
 
 
 def test_the_keys_lead_through_a_spot_check_to_a_signed_verdict(qtbot, review, record):

@@ -126,6 +126,7 @@ def test_a_file_that_is_no_cottoneye_model_says_what_to_do(trained, tmp_path, en
         "cut.onnx": (trained.model.read_bytes()[:50_000], "damaged"),
         "foreign.onnx": (with_metadata({}), "not made by cottoneye"),
         "newer.onnx": (with_metadata({"cottoneye": json.dumps(card | {"format_version": 99, "new": 1})}), "Upgrade"),
+        "misfit.onnx": (with_metadata({"cottoneye": json.dumps(card | {"confusion": [[[1]]]})}), "does not fit"),
         "garbled.onnx": (with_metadata({"cottoneye": "{"}), "card is damaged"),
     }
     for name, (content, advice) in cases.items():

@@ -91,6 +91,38 @@ def test_boxes_on_nothing_do_not_thin_the_damage(make_lot):
     lot.confirm(order[40:440:2])
     lot.remove(order[41:440:2])
     assert assess(lot).damaged.share == pytest.approx(40 / 420, abs=0.002)
+    assert assess(lot).damaged.high > binomtest(40, 420).proportion_ci().high
+
+
+def test_an_early_box_on_nothing_fails_no_lot(make_lot):
+    lot = make_lot([(388, 12)], limit=10)
+    lot.start_check("Li Wei")
+    order = SpotCheck(lot).order
+    lot.confirm(order[:12])
+    lot.remove(order[12])
+    assert (assess(lot).verdict, assess(lot).damaged.low < 0.03) == ("undecided", True)
+
+
+def test_the_report_owns_to_removals_and_to_unnamed_analysts(make_lot):
+    lot = make_lot([(340, 60)], limit=10)
+    lot.remove(range(340, 400))
+    assert "an unnamed analyst: 0 of the 340 seeds reviewed, and 60 marked" in assess(lot).basis.text()
+    lot.start_check("Li Wei")
+    assert "an unnamed analyst, Li Wei" in assess(lot).basis.text()
+
+
+def test_what_lies_in_a_photo_with_no_seed_is_not_cleared_as_chaff(make_lot):
+    lot = make_lot([(1, 0)] * 130, limit=10)
+    lot.seeds["kind"][100:], lot.seeds["grade"][100:] = OTHER, lot.no_seed
+    assert (lot.remove_chaff(), assess(lot).verdict) == (0, "withheld")
+
+
+def test_a_confirmed_piece_is_damage_even_after_the_sound_grade_has_changed(make_lot):
+    lot = make_lot([(0, 10)])
+    lot.seeds["kind"][0], lot.seeds["may_hide"][0], lot.seeds["grade"][0] = PIECE, 1, lot.no_seed
+    lot.sound = "broken"
+    lot.confirm(0)
+    assert assess(lot).seen_share == 0.1
 
 
 def test_the_order_takes_the_suspects_first_and_outlives_edits_and_saving(make_lot, tmp_path):

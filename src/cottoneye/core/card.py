@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NotRequired, Self, TypedDict
 
 from cottoneye.core.errors import InputError
 from cottoneye.core.stored import damaged, read_versioned
+from cottoneye.messages import Message
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -90,9 +91,20 @@ class Card:
         except ValueError as error:
             raise damaged("model_card", path, error) from error
         card = read_versioned(fields, cls, FORMAT_VERSION, "model_card", path)
+        if card.classes and not confusion_fits(card.confusion, card.band_edges, card.classes):
+            raise damaged("model_card", path, Message("confusion_misfit"))
+        if card.classes and card.kind != "finder" and not len(card.photo_px) == len(card.object_px) == 3:
+            raise damaged("model_card", path, "photo_px, object_px")
         if fields["format_version"] == 1:  # It kept these among the notes on its training.
             moved = {
                 key: card.training[key] for key in ("single_photo_grades", "design_effect") if key in card.training
             }
             return read_versioned(fields | moved, cls, FORMAT_VERSION, "model_card", path)
         return card
+
+
+def confusion_fits(bands: list[list[list[int]]] | None, band_edges: list[float], classes: list[str]) -> bool:
+    if bands is None:
+        return True
+    sizes = {*map(len, bands), *(len(row) for band in bands for row in band)}
+    return len(bands) == len(band_edges) + 1 and sizes == {len(classes) + 1}

@@ -57,6 +57,7 @@ class Graded:
             "basis": "checked" if result.checked else "machine",
             "analysts": result.analysts,
             "reviewed": result.reviewed,
+            "removed": result.removed,
             "to_check": len(result.to_check),
             "counts": result.counts,
             "pieces": result.matter["piece"],

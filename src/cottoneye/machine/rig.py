@@ -116,7 +116,9 @@ def load_rig(path: StrPath) -> Rig:
     try:
         read_versioned(file.document, dict, FORMAT_VERSION, "rig_file", Path(path), key="version")
     except InputError as error:
-        raise file.error(error.reason, "", "version") from error
+        raise file.error(
+            "no_rig_version" if error.code == "no_version" else error.reason, "", "version", newest=FORMAT_VERSION
+        ) from error
     del file.document["version"]
     file.refuse_unknown("", file.document, Rig)
     rig = Rig(**{part.name: file.table(part.name, part.type) for part in fields(Rig)})

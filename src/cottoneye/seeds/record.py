@@ -193,16 +193,25 @@ class Lot:
         chosen = self._without_patches(seeds)
         loose = chosen[self.loose()[chosen]]
         self._review("confirm", chosen, None)
-        self.seeds["grade"][loose] = self.seeds["called"][loose]
+        called = self.seeds["called"][loose]
+        # The sound grade may have been changed since a piece was called.
+        called[(self.seeds["kind"][loose] == PIECE) & (called == self.sound_number)] = (
+            1 if self.sound_number == 0 else 0
+        )
+        self.seeds["grade"][loose] = called
 
     def remove(self, seeds: ArrayLike) -> None:
         """Record that one or more boxes hold no seed."""
         self._review("remove", seeds, self.no_seed)
 
     def remove_chaff(self, pieces: bool = False) -> int:
-        """Mark as no seed all other matter that nobody has looked at, and the `pieces` too. Gives their number."""
-        kinds = (OTHER, PIECE) if pieces else (OTHER,)
-        self.remove(chaff := np.flatnonzero(np.isin(self.seeds["kind"], kinds) & ~self.seeds["reviewed"]))
+        """Mark as no seed all other matter that nobody has looked at, and the `pieces` too. Gives their number.
+
+        Photos in which no seed was found are left as they are: what lies there may be the seed.
+        """
+        rows = self.seeds
+        chaff = np.isin(rows["kind"], (OTHER, PIECE) if pieces else OTHER) & ~rows["reviewed"]
+        self.remove(chaff := np.flatnonzero(chaff & np.isin(rows["photo"], rows["photo"][self.counted()])))
         return len(chaff)
 
     def add(self, photo: int, xyxy: ArrayLike, grade: str) -> int:

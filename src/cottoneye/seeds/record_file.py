@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct, to_builtins
 
+from cottoneye.core.card import confusion_fits
 from cottoneye.core.errors import InputError
 from cottoneye.core.files import write_json
 from cottoneye.core.stored import damaged, read_versioned
@@ -82,10 +83,8 @@ def read(path: Path) -> Lot:
     edited = [seed for edit in lot.edits for seed in edit.seeds]
     if max([*seeds["photo"], *copied], default=-1) >= len(photos) or max(edited, default=-1) >= len(seeds):
         raise damaged("lot_record", path, Message("dangling_reference"))
-    if (bands := lot.model.confusion) is not None:
-        sizes = {*map(len, bands), *(len(row) for band in bands for row in band)}
-        if (len(bands), sizes) != (len(lot.model.band_edges) + 1, {lot.no_seed + 1}):
-            raise damaged("lot_record", path, Message("confusion_misfit"))
+    if not confusion_fits(lot.model.confusion, lot.model.band_edges, lot.grades):
+        raise damaged("lot_record", path, Message("confusion_misfit"))
     return lot
 
 

@@ -88,15 +88,18 @@ class SpotCheck:
         found, known = damaged[sample[:drawn]].sum(), damaged[sample].sum()
         least, most = (np.array(plausible_damage(len(sample), drawn, found)) - known).clip(0, unseen)
 
-        waiting = self._picked[~reviewed[self._picked]]
-        # Boxes on nothing are taken to be as common among the unseen as among the drawn.
-        seeds = counted.sum() - unseen * (~counted[sample[:drawn]]).sum() / max(drawn, 1)
-        total = max(seeds, damaged.sum()) + (~counted[waiting]).sum() + self._beyond_review
-        low = exact(min(damaged.sum() + least, total), total, self._design_effect).low
-        high = exact(
-            min(damaged.sum() + most + len(waiting) + self._beyond_review, total), total, self._design_effect
-        ).high
-        likely = damaged.sum() + self._called_damaged[waiting].sum() + unseen * found / max(drawn, 1)
+        waiting, sure = self._picked[~reviewed[self._picked]], damaged.sum()
+        total = counted.sum() + (~counted[waiting]).sum() + self._beyond_review
+        # Once the sample has shown a box on nothing, the unseen may hold more, and the damage is among fewer seeds.
+        false, nothing = (~counted[sample[:drawn]]).sum(), 0
+        if false:
+            nothing = np.clip(
+                plausible_damage(len(sample), drawn, false)[1] - (~counted[sample]).sum(), 0, unseen - most
+            )
+        low = exact(sure + least, total, self._design_effect).low
+        high = exact(sure + most + len(waiting) + self._beyond_review, total - nothing, self._design_effect).high
+        likely = sure + self._called_damaged[waiting].sum() + unseen * found / max(drawn, 1)
+        seeds = counted.sum() - unseen * false / (drawn + 1)
         return Interval(float(np.clip(likely / max(seeds, 1), low, high)), low, high)
 
     @cached_property

@@ -32,7 +32,10 @@ class Assessment:
     checked: bool
     """Whether the interval rests on the reviewed seeds alone. If not, it is the machine's."""
     reviewed: int
+    removed: int
+    """Objects that were marked as no seed."""
     analysts: list[str]
+    """An analyst who gave no name is an empty text."""
     matter: dict[str, int]
     """What else the finder saw and nobody has looked at: how many of each kind but the seeds."""
     damaged: Interval | None
@@ -86,8 +89,9 @@ class Assessment:
     @property
     def basis(self) -> Message:
         """Whose result this is, in one sentence."""
-        key = "by_check" if self.checked else "by_machine_reviewed" if self.reviewed else "by_machine"
-        return Message(key, analysts=self.analysts or [Message("unnamed")], reviewed=self.reviewed, seeds=self.seeds)
+        key = "by_check" if self.checked else "by_machine_reviewed" if self.reviewed + self.removed else "by_machine"
+        analysts = [name or Message("unnamed") for name in self.analysts or [""]]
+        return Message(key, analysts=analysts, reviewed=self.reviewed, seeds=self.seeds, removed=self.removed)
 
 
 def assess(lot: Lot) -> Assessment:
@@ -130,7 +134,8 @@ def assess(lot: Lot) -> Assessment:
         replicates=replicates,
         checked=checked,
         reviewed=int((rows["reviewed"] & lot.counted()).sum()),
-        analysts=list(dict.fromkeys(edit.analyst for edit in lot.edits if edit.analyst)),
+        removed=int((~lot.in_view()).sum()),
+        analysts=list(dict.fromkeys(edit.analyst for edit in lot.edits)),
         matter=matter,
         damaged=damaged,
         reasons=reasons,

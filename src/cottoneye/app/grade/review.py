@@ -59,7 +59,7 @@ class Review(QWidget):
             KeyButton("Confirm", self.confirm, body, "Enter", "Return", "Enter"),
             KeyButton("Confirm page", self.confirm_page, body, "Shift+Enter", "Shift+Return", "Shift+Enter"),
             KeyButton("Not a seed", self.remove, body, "Del", "Del", "Backspace"),
-            KeyButton("All chaff", self.remove_chaff, body, "C"),
+            KeyButton("All chaff", lambda: self.remove_chaff(), body, "C"),
             self.undo_button,
         )
         self.actions_bar.regraded.connect(self.regrade)
@@ -113,17 +113,18 @@ class Review(QWidget):
     def remove(self) -> None:
         self._review(self.lot.remove)
 
-    def remove_chaff(self) -> None:
-        """Pieces are damage, and go with the chaff only if the analyst points at one."""
-        chosen = self.grid.chosen
-        if not (count := self.lot.remove_chaff(pieces=bool((self.lot.seeds["kind"][chosen] == PIECE).any()))):
-            return self._page.banner.tell("warn", "No other matter is left. If the pieces are chaff, select one first")
-        if len(chosen) and self.lot.seeds["reviewed"][chosen].all():
-            self._move_on(chosen)
-        self._edited()
-        return self._page.banner.tell(
-            "good", "The chaff is marked as not a seed", tr("Objects: {count:,}", count=count)
-        )
+    def remove_chaff(self, pieces: bool = False) -> None:
+        """Pieces are damage, so they go with the chaff only at a second request."""
+        banner, lot = self._page.banner, self.lot
+        if count := lot.remove_chaff(pieces):
+            if len(chosen := self.grid.chosen) and lot.seeds["reviewed"][chosen].all():
+                self._move_on(chosen)
+            self._edited()
+        banner.tell("good", "Chaff marked as not a seed", tr("Objects: {count:,}", count=count))
+        if not pieces and (lot.loose() & (lot.seeds["kind"] == PIECE)).any():
+            banner.offer(
+                "The pieces are chaff too", lambda: self.remove_chaff(True) if self.autosave.lot is lot else None
+            )
 
     def confirm_page(self) -> None:
         """Only seeds whose crops are on show count as seen."""

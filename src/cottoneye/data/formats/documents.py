@@ -15,6 +15,7 @@ import yaml
 
 from cottoneye.core.files import read_text
 from cottoneye.data.faults import Fault, Line
+from cottoneye.messages import Message
 
 MAX_YAML_MB = 0.2
 MAX_TEXT_MB = 50
@@ -128,7 +129,7 @@ def read_yaml(path: Path) -> yaml.Node | None:
         raise
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = ". Put a Windows path in single quotes" if "escape" in str(error.problem) else _typing_hint(text, line)
+        hint = Message("hint_windows_path") if "escape" in str(error.problem) else _typing_hint(text, line)
         raise Fault("bad_syntax", "bad_yaml", path, line, problem=error.problem, hint=hint) from error
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise Fault("bad_syntax", "yaml_control_character", path) from error
@@ -160,14 +161,14 @@ def shown(value: Any) -> str:
     return reprlib.repr(value)
 
 
-def _typing_hint(text: str, line: int) -> str:
+def _typing_hint(text: str, line: int) -> Message | str:
     """Name a common slip of the hand, a word processor or a Chinese keyboard on this line."""
     if not text or text.isspace():
-        return ". The file is empty"
+        return Message("hint_empty")
     before, row = ["", "", *text.split("\n", line)[:line]][-2:]
     if row.lstrip().startswith(("//", "/*", "```")):
-        return ". Remove this comment or fence"
+        return Message("hint_comment")
     if re.search(r",\s*[]}]", before[-80:] + row):
-        return ". Remove the comma after the last item"
+        return Message("hint_comma")
     odd = re.search("[“”‘’，：\xa0\u3000]", row)
-    return f". Type a plain quote, comma, colon or space in place of {odd[0]!r}" if odd else ""
+    return Message("hint_character", character=odd[0]) if odd else ""

@@ -106,7 +106,10 @@ def _refuse_loss(folder: Path, rows: Collection[str], seeds: int, val_hash: str)
     if not (path := folder / _RESULTS).exists():
         refuse_overwrite((folder / name for name in (REPORT, ROWS_TABLE, DIFFERENCES_TABLE, *PICTURES)), False)
         return
-    earlier = read_versioned(read_json(path), _Earlier, FORMAT_VERSION, "comparison", path)
+    try:
+        earlier = read_versioned(read_json(path), _Earlier, FORMAT_VERSION, "comparison", path)
+    except InputError as error:
+        raise InputError("unreadable_comparison", path, reason=error.reason) from error
     refuse_overwrite([path], earlier.seeds <= seeds and set(earlier.rows) <= set(rows) and earlier.val_hash == val_hash)
 
 
