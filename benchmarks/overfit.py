@@ -46,7 +46,9 @@ def overfit(arch, folder):
     pictures = [draw_cotton_tray((1, 1, 1), seed=i, size_px=(WIDTH, HEIGHT), length_px=SEED_PX) for i in range(4)]
     network = learn_by_heart(arch, Batch(np.stack([image for image, _ in pictures]), [one for _, one in pictures]))
     graph, path = float_graph(network), Path(folder, "model.onnx")
-    card = Card(kind="trained", classes=GRADES, input_px=WIDTH, trained_on="", object_px=[SEED_PX] * 3)
+    card = Card(
+        kind="trained", classes=GRADES, input_px=WIDTH, trained_on="", photo_px=[WIDTH] * 3, object_px=[SEED_PX] * 3
+    )
     path.write_bytes(card.model_file(graph))
 
     samples = [Sample(path, WIDTH, HEIGHT, labels) for _, labels in pictures]

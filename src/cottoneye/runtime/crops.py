@@ -36,11 +36,16 @@ def sides_in_crop(sides_px: np.ndarray) -> np.ndarray:
 
 
 def colours(crops: np.ndarray) -> np.ndarray:
-    """Low, middle and high values of each seed's lightness and two hues. Its rim may show ground, and is left out."""
-    found = np.zeros((len(crops), 9), np.float32)
+    """Low, middle and high values of each seed's lightness and two hues, and how the three go together across it.
+
+    Its rim may show ground, and is left out.
+    """
+    found = np.zeros((len(crops), 12), np.float32)
     for row, crop in zip(found, crops[:, 1::3, 1::3], strict=True):
         seed = (crop != PADDING_LEVEL).any(2).astype(np.uint8)
         inner = cv2.erode(cv2.morphologyEx(seed, cv2.MORPH_CLOSE, np.ones((2, 2))), np.ones((5, 5)), borderValue=[0])
-        values = np.sort(in_steps(crop[inner > 0] if inner.any() else crop.reshape(-1, 3)), axis=0)
-        row[:] = values[np.int32(np.array([0.1, 0.5, 0.9]) * len(values))].ravel()
+        values = in_steps(crop[inner > 0] if inner.any() else crop.reshape(-1, 3))
+        row[:9] = np.sort(values, axis=0)[np.int32(np.array([0.1, 0.5, 0.9]) * len(values))].ravel()
+        standard = (values - values.mean(0)) / (values.std(0) + 1e-3)
+        row[9:] = (standard * np.roll(standard, 1, axis=1)).mean(0)
     return found

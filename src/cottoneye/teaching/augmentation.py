@@ -12,7 +12,7 @@ _LEAST_RESOLUTION, _MOST_BLUR_PX = 0.4, 1.5
 
 
 def augmented(rng: np.random.Generator, crop: np.ndarray, outline: np.ndarray) -> np.ndarray:
-    """Mirrored, at any angle, and outlined, lit, focused and resolved differently. `outline` is in the seed's photo."""
+    """Mirrored, at any angle, and outlined, lit, focused and stored differently. `outline` is in the seed's photo."""
     sides = np.ptp(outline, axis=0).clip(1)
     zoom = CROP_PX / sides.max()
     cosine, sine = np.cos(angle := rng.uniform(0, 2 * np.pi)), np.sin(angle)
@@ -27,6 +27,9 @@ def augmented(rng: np.random.Generator, crop: np.ndarray, outline: np.ndarray) -
         photo = cv2.GaussianBlur(photo, (0, 0), rng.uniform(0.5, _MOST_BLUR_PX))
     side_px = round(_CANVAS_PX * min(1, rng.uniform(_LEAST_RESOLUTION, 1.4)))
     photo = cv2.resize(photo, (side_px, side_px), interpolation=cv2.INTER_AREA)
+    if rng.random() < 0.5:
+        packed = cv2.imencode(".jpg", photo[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(75, 96))])[1]
+        photo = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB))
     return cut(photo, Detections.outlined(edge[None] * side_px / _CANVAS_PX))[0]
 
 

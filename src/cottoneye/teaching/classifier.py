@@ -22,12 +22,12 @@ from cottoneye.teaching.ridge import ridge
 
 _USUAL_TEMPERATURE = 1 / 7  # For when nothing is held out to fit it on.
 _MAX_LITTER_SHARE = 0.6
-# Most seeds of a lot are sound, so false alarms soon outnumber the damage. The sound grade gets the benefit of the
-# doubt until they are this rare, but odds of three to one at the most.
-_FALSE_ALARMS, _MOST_ODDS = 0.03, 3
-# A clean lot of 400 passes a limit of 10% only if about this share of its sound seeds count against it. What the false
-# alarms leave of it goes to unusual seeds, which are the only sign of damage that was never taught.
-_SUSPECTED, _LEAST_UNUSUAL = 0.045, 0.006
+# Most seeds of a lot are sound, so false alarms would soon outnumber the damage. Another grade must be this many times
+# as likely before it is called.
+_SOUND_ODDS = 3
+# The share of sound seeds that may count against a pass. What the false alarms leave of it goes to unusual seeds, which
+# are the only sign of damage that was never taught. Much more, and no clean lot of 400 would pass a limit of 10%.
+_SUSPECTED, _LEAST_UNUSUAL = 0.025, 0.004
 
 
 @dataclass(frozen=True)
@@ -67,22 +67,17 @@ def learn(
     temperature, benefit = _USUAL_TEMPERATURE, np.zeros(grades.max() + 1)
     flagged = np.full(len(benefit), _LEAST_UNUSUAL if sound is not None else _SUSPECTED / 2)
 
-    def logits() -> np.ndarray:
-        rotated, again = (None if one is None else one / temperature + benefit for one in (scores, second_scores))
-        assert rotated is not None
-        return refined(
-            rotated[:, 0],
-            lambda chosen: rotated[chosen, 1:ROTATIONS].mean(1),
-            None if again is None else lambda chosen: again[chosen, 0],
-        )
-
     if scored.any():
         temperature = _temperature(scores[scored, :ROTATIONS].mean(1), grades[scored])
+    if sound is not None:
+        benefit[sound] = np.log(_SOUND_ODDS)
+    logits = refined(
+        scores[:, 0] / temperature + benefit,
+        lambda chosen: scores[chosen, 1:ROTATIONS].mean(1) / temperature + benefit,
+        None if second_scores is None else lambda chosen: second_scores[chosen, 0] / temperature + benefit,
+    )
     if sound is not None and (own := scored & (grades == sound)).any():
-        for benefit[sound] in np.linspace(0, np.log(_MOST_ODDS), 12):
-            if (false_alarms := np.mean(logits()[own].argmax(1) != sound)) <= _FALSE_ALARMS:
-                break
-        flagged[sound] = max(_SUSPECTED - false_alarms, _LEAST_UNUSUAL)
+        flagged[sound] = max(_SUSPECTED - np.mean(logits[own].argmax(1) != sound), _LEAST_UNUSUAL)
 
     def calibrated(head: Head) -> Head:
         return head[0] / temperature, head[1] / temperature + benefit
@@ -94,7 +89,7 @@ def learn(
     if second:
         parts[SECOND_LOOK] = model_file(second.model({"logits": calibrated(second_head)}))
     graph = first.model({"logits": calibrated(head)} | more_heads)
-    return Learned(graph, parts, logits()[folds != NOT_HELD_OUT], set_aside)
+    return Learned(graph, parts, logits[folds != NOT_HELD_OUT], set_aside)
 
 
 def _fitted(

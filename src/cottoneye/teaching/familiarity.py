@@ -10,6 +10,7 @@ from cottoneye.teaching.ridge import SPREAD_FLOOR
 
 # By view: the share of the false flags that it may use, and the variance that is added in every direction.
 _VIEWS = {"features": (0.25, 1.0), "colours": (0.75, 0.1)}
+_CAP, _CAPPED_SPREAD = 0.93, 1.25  # The second makes up for the first, and for the long tails of real seeds.
 _RANK, _MAX_ROWS = 24, 400
 
 
@@ -39,6 +40,7 @@ def _fit(values: np.ndarray, shrinkage: float) -> Spread:
 
 
 def _limit(distances: np.ndarray, share: float) -> float:
-    """From a log-normal curve through the median and the ninth decile, so that a few mis-sorted seeds do not set it."""
-    median, decile = np.quantile(np.log(distances.clip(1e-6)), [0.5, 0.9])
-    return float(np.exp(median + (decile - median) * special.ndtri(share) / special.ndtri(0.1)))
+    """The cube roots of such distances are nearly normal. They are capped, so that mis-sorted seeds do not set it."""
+    roots = np.cbrt(distances)
+    roots = roots.clip(max=np.quantile(roots, _CAP))
+    return max(float(roots.mean() - _CAPPED_SPREAD * roots.std() * special.ndtri(share)) ** 3, 1e-6)
