@@ -3,7 +3,7 @@
 Usage: python benchmarks/grading.py [--model FILE ...]
 
 It times the bundled detector and a model that it teaches from drawn trays, or else the models named. A taught model
-is slowest on seeds that it is unsure of, as it looks at those four times.
+is slowest on seeds that it is unsure of, as it looks at those again.
 """
 
 import argparse

@@ -1,13 +1,15 @@
 """Verdicts from pixels, on lots of 400 real seeds against a limit of 10%, when they match the teaching and when not.
 
-Usage: python benchmarks/lots.py DATA SCRATCH [--crops soybeans roast] [--draws 5] [--lots 20]
+Usage: python benchmarks/lots.py DATA SCRATCH [--crops soybeans roast] [--draws 3] [--lots 36] [--speed]
 
 Each draw teaches from trays pasted from 100 train seeds a grade. The val seeds are pasted, altered and graded once for
 each case and draw, and `--lots` lots are drawn from those results, in four trays. A lot's damage is all of one grade.
-The spot check is made by an analyst who is always right, and who stops at the first verdict.
+The spot check is made by an analyst who is always right, and who stops at the first verdict. Except where the seeds
+are counted, that analyst looks at eight seeds at a time.
 """
 
 import argparse
+import logging
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache
@@ -17,6 +19,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pasted
+from timing import COTTONEYE, run_process
 
 from cottoneye import Detector, Finder, teach
 from cottoneye.core import boxes
@@ -33,6 +36,7 @@ CROPS = {
     "roast": (["normal", "quaker", "frag"], (190, 190, 186)),
 }
 SEED_PX, LIMIT, NO_SEED = 110, 10, "no seed"
+VERDICTS = ("pass", "fail", "withheld")
 ALTERED = {
     "matching": lambda image: image,
     "blur of 1 px": lambda image: cv2.GaussianBlur(image, (0, 0), 1),
@@ -176,6 +180,24 @@ def measure(crop, draws, lots, check):
     return results
 
 
+def speed(crop):
+    """Whole commands, in fresh processes."""
+    rng, val, folder = np.random.default_rng(0), pasted.cutouts(crop.data, crop.name), crop.scratch / "0-None-0"
+    crop.model(0)
+    commands = {"teach": ["teach", folder / "sorted", "--sound", crop.grades[0], "--out", folder / "again.onnx"]}
+    for share in (0.03, 0.2):
+        for number in range(4):
+            grades = np.where(rng.random(100) < share, rng.choice(crop.grades[1:], 100), crop.grades[0])
+            things = [(grade, val[grade][rng.integers(len(val[grade]))]) for grade in grades]
+            write_image(folder / str(share) / f"{number}.jpg", tray(rng, things, crop.ground)[0])
+        options = ["--model", folder / "model.onnx", "--out", folder / "out"]
+        commands[f"grade 400 seeds, {share:.0%} damaged"] = ["grade", folder / str(share), *options]
+    for name, arguments in commands.items():
+        print(
+            "{}, {}: {:.1f} s, {:.0f} MB".format(crop.name, name, *run_process([COTTONEYE, *arguments, "--overwrite"]))
+        )
+
+
 def report(name, results):
     print(f"\n{name}: pass / fail / withheld, in percent")
     for case, found in results.items():
@@ -190,18 +212,20 @@ def report(name, results):
         print(f"  {case:26}", "; ".join(parts), flush=True)
 
 
-VERDICTS = ("pass", "fail", "withheld")
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("scratch", type=Path, help="a folder for the models, which a later run uses again")
     parser.add_argument("--crops", nargs="+", choices=CROPS, default=list(CROPS))
-    parser.add_argument("--first-draw", type=int, default=0)
-    parser.add_argument("--draws", type=int, default=5)
-    parser.add_argument("--lots", type=int, default=20)
+    parser.add_argument("--draws", type=int, default=3)
+    parser.add_argument("--lots", type=int, default=36)
     parser.add_argument("--no-check", action="store_true", help="leave out the spot check")
+    parser.add_argument("--speed", action="store_true", help="time `teach` and `grade` instead")
     options = parser.parse_args()
+    logging.getLogger("cottoneye").setLevel(logging.ERROR)
     for name in options.crops:
-        draws = range(options.first_draw, options.first_draw + options.draws)
-        report(name, measure(Crop(options.data, name, options.scratch), draws, options.lots, not options.no_check))
+        crop = Crop(options.data, name, options.scratch)
+        if options.speed:
+            speed(crop)
+        else:
+            report(name, measure(crop, range(options.draws), options.lots, not options.no_check))
