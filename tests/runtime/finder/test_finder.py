@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -67,6 +68,13 @@ def test_thin_seeds_side_by_side_on_a_diagonal_are_not_one_large_seed(kind):
     found = seeds(photograph(rng, image, unevenness=0.02, blur_px=0.55, grain=1.8))
     assert len(found) == 20
     assert np.median(outlines.sides(found.outlines), 0) == pytest.approx(row[0].sides_px, rel=0.1)
+
+
+def test_flat_thin_shapes_in_a_regular_row_are_no_pattern():
+    image = np.full((700, 700, 3), 30, np.uint8)
+    for step in range(20):
+        cv2.ellipse(image, (150 + 19 * step, 550 - 19 * step), (60, 12), 45, 0, 360, (225, 220, 205), -1, cv2.LINE_AA)
+    assert len(seeds(image)) == 20
 
 
 def test_one_size_does_not_hide_another():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cottoneye.core import outlines
-from cottoneye.runtime.finder.cells import FOREIGN, WHOLE
+from cottoneye.runtime.finder.cells import BROKEN, FOREIGN, WHOLE
 from cottoneye.runtime.finder.levels import Level
 from cottoneye.runtime.finder.vote import vote
 
@@ -52,3 +52,10 @@ def test_a_seed_may_lie_on_a_card_and_what_all_lie_on_is_ground():
     beside = [([x, 0, x + 40, 40], (0, 0.9, 0.9, 0.9)) for x in (400, 500)]
     assert len(voted(card, on_it, *beside)) == 4
     assert voted(card, on_it) == [on_it[0]]
+
+
+@pytest.mark.parametrize(("nature", "count"), [(BROKEN, 1), (WHOLE, 2)])
+def test_a_sliver_that_clings_to_a_fragment_is_part_of_it(nature, count):
+    assert (
+        len(voted(([0, 0, 60, 90], (0, 0.8, 0.8, 0.8), nature), ([56, 30, 70, 60], (0, 0, 0.6, 0.6), nature))) == count
+    )

@@ -7,6 +7,7 @@ from cottoneye.core import outlines
 from cottoneye.core.detections import Detections
 from cottoneye.runtime.finder.cells import BROKEN, FOREIGN, WHOLE
 from cottoneye.runtime.finder.levels import Level
+from cottoneye.runtime.finder.vote import MIN_CONFIDENCE
 
 KINDS = ("seed", "piece", "other", "unsplit")
 SEED, PIECE, OTHER, UNSPLIT = range(4)
@@ -16,12 +17,14 @@ PIECE_SHARE = 0.5
 _DUST_SHARE = 1 / 8**2  # Of the usual seed's area. A smaller crumb cannot be told from dirt.
 _SPECK_SHARE = 1 / 50  # Of the photo's side. It takes more than one object of this size to make a sample.
 # How surely foreign a thing must be, by its area against the usual seed's. Up to a seed's size it must be very sure, as
-# a damaged seed that is set aside does more harm than chaff that is counted. Far above, the size itself speaks.
+# a damaged seed set aside does more harm than chaff that is counted. Far above, the size itself speaks.
 _OUTSIZE_SHARES = (1.5, 4)
 _FOREIGN_CHANCES = (0.25, PIECE_SHARE, *_OUTSIZE_SHARES), (0.985, 0.9, 0.9, 0.25)
 _BROKEN_WEIGHT = 0.3
 # What is less sure than this is not counted, but makes the count a lower bound. An outsize one may be a clump.
 _SEED_CONFIDENCE, _OUTSIZE_CONFIDENCE = 0.5, 0.75
+# By an object's size against the photo's: how sure a seed must be. A close-up of one looks much like an empty dish.
+_CLOSE_UP_CONFIDENCES = (0.55, 0.7), (_SEED_CONFIDENCE, MIN_CONFIDENCE)
 _MATTER_LOGIT, _HEAP_LOGIT = 0.5, -1.2  # The network is seldom sure of what it cannot see, so a heap needs less.
 _CLUMP_SHARE = 8  # Of the usual seed's area. Seed matter in so large a thing of another kind is not accounted for.
 
@@ -35,7 +38,7 @@ def usual_size(edges: np.ndarray, confidence: np.ndarray, natures: np.ndarray, p
     sizes = np.sqrt(outlines.areas(edges))
     # A broken seed that fills its photo is the only measure there.
     whole = natures[:, WHOLE] + natures[:, BROKEN] * (_BROKEN_WEIGHT + sizes / photo_side_px).clip(max=1)
-    weights = sizes * (confidence * whole) ** 2 * (confidence >= _SEED_CONFIDENCE)
+    weights = sizes * (confidence * whole) ** 2 * (confidence >= _least_confidence(sizes, photo_side_px))
     if weights.sum() <= _SPECK_SHARE * photo_side_px:
         return None
     return float(np.quantile(sizes, 0.5, weights=weights, method="inverted_cdf"))
@@ -51,8 +54,13 @@ def kinds_of(
     # What shows of a seed that the frame cuts is no fragment.
     unknown = (shares < _DUST_SHARE) & (natures[:, WHOLE] < 0.5) | (small & at_edge(edges, np.array([0, 0, *photo_px])))
     foreign = natures[:, FOREIGN] >= np.interp(shares, *_FOREIGN_CHANCES)
-    unsure = confidence < np.interp(shares, _OUTSIZE_SHARES, (_SEED_CONFIDENCE, _OUTSIZE_CONFIDENCE))
+    least = _least_confidence(usual_px * np.sqrt(shares), np.sqrt(np.prod(photo_px)))
+    unsure = confidence < least + np.interp(shares, _OUTSIZE_SHARES, (0, _OUTSIZE_CONFIDENCE - _SEED_CONFIDENCE))
     return np.select([unknown | foreign, small, unsure], [OTHER, PIECE, UNSPLIT], SEED)
+
+
+def _least_confidence(sizes_px: np.ndarray, photo_side_px: float) -> np.ndarray:
+    return np.interp(sizes_px / photo_side_px, *_CLOSE_UP_CONFIDENCES)
 
 
 def at_edge(edges: np.ndarray, frame: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from cottoneye.runtime.finder.levels import Level
 MIN_CONFIDENCE = 0.35
 _SAME_OBJECT = 0.5  # The mean distance between the points of two outlines, in radii.
 _WITHIN = 0.55  # An outline with this share inside a larger one cannot be an object beside it.
+_FRAGMENT_REACH = 1.45  # A fragment of two colours can pass for two, so what clings to one is taken as within it.
 _PRECISE_SHARES = (0.1, 0.4, 0.65, 1)  # Of the longest outline: where precision starts, is full, and ends.
 _RIVAL = 0.9  # Of an outline's confidence: what an object within it needs to count against it.
 _CRUMB_CLAIM = 0.6
@@ -103,13 +104,15 @@ def _not_nested(edges: np.ndarray, confidence: np.ndarray, natures: np.ndarray) 
     centres, radii, axes = outlines.ellipses(edges)
     first, second = _neighbours(centres, radii[:, 0])
     ways = np.einsum("ni,nij->nj", centres[second] - centres[first], axes[first]) / radii[first]
-    smaller = (areas[second] < areas[first]) & (np.linalg.norm(ways, axis=1) < 1.1)
+    smaller = (areas[second] < areas[first]) & (np.linalg.norm(ways, axis=1) < _FRAGMENT_REACH)
     within: dict[int, list[int]] = {}
     for outer, one in zip(first[smaller].tolist(), second[smaller].tolist(), strict=True):
         within.setdefault(outer, []).append(one)
     for outer in sorted(within, key=areas.__getitem__):
         inner = np.array(within[outer])[kept[within[outer]]]
         points = centres[inner, None] + (edges[inner] - centres[inner, None]) * _SAMPLED
+        both_broken = np.maximum(natures[inner, WHOLE], natures[outer, WHOLE]) < 0.5
+        points[both_broken] = centres[outer] + (points[both_broken] - centres[outer]) / _FRAGMENT_REACH
         inner = inner[outlines.holds(edges[outer], points).mean(1) > _WITHIN]
         shares = areas[inner] / areas[outer]
         if foreign[outer]:
