@@ -13,6 +13,7 @@ import logging
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -59,6 +60,14 @@ class Unit:
     truth: list[str]
 
 
+def seeds_of(data, crop, part):
+    """By grade, the cut-outs. Some outlines of `roast` took in the white paper, and those are left out."""
+    return {
+        grade: [one for one in cutouts if crop != "roast" or np.mean(one[one[..., 3] > 0, 2] > 130) < 0.02]
+        for grade, cutouts in pasted.cutouts(data, crop, part).items()
+    }
+
+
 def tray(rng, things, level):
     side = int(SEED_PX * (1.5 * len(things) ** 0.5 + 2))
     ground = (rng.normal(0, 2, (side, side, 1)) + level).clip(0, 255).astype(np.uint8)
@@ -69,7 +78,7 @@ class Crop:
     def __init__(self, data, name, scratch):
         self.data, self.name, self.scratch = data, name, scratch / name
         self.grades, self.ground = CROPS[name]
-        rng, val = np.random.default_rng(0), pasted.cutouts(data, name)
+        rng, val = np.random.default_rng(0), seeds_of(data, name, "val")
         sound = val[self.grades[0]]
         things = [(grade, one) for grade in self.grades[1:] for one in val[grade][:100]]
         things += [(self.grades[0], one) for one in sound]
@@ -87,7 +96,7 @@ class Crop:
         return found
 
     def model(self, draw, without=None, mis_sorted=0):
-        rng, train = np.random.default_rng(draw), pasted.cutouts(self.data, self.name, "train")
+        rng, train = np.random.default_rng(draw), seeds_of(self.data, self.name, "train")
         folder = self.scratch / f"{draw}-{without}-{mis_sorted}"
         if not (folder / "model.onnx").exists():
             chosen = {grade: [train[grade][at] for at in rng.permutation(len(train[grade]))] for grade in self.grades}
@@ -159,11 +168,11 @@ def cases(crop, draw):
     yield "sound folder 5% damaged", model, crop.units(model[0]), damages, {}, (0.2,)
 
 
-def measure(crop, draws, lots, check):
+def measure(crop, draws, lots, check, first):
     results = defaultdict(lambda: defaultdict(list))
     for draw in draws:
         rng = np.random.default_rng(draw)
-        for name, model, units, damages, options, shares in cases(crop, draw):
+        for name, model, units, damages, options, shares in islice(cases(crop, draw), first):
             for number in range(lots):
                 kinds = crop.grades[0], damages[number % len(damages)]
                 for share in shares:
@@ -182,7 +191,7 @@ def measure(crop, draws, lots, check):
 
 def speed(crop):
     """Whole commands, in fresh processes."""
-    rng, val, folder = np.random.default_rng(0), pasted.cutouts(crop.data, crop.name), crop.scratch / "0-None-0"
+    rng, val, folder = np.random.default_rng(0), seeds_of(crop.data, crop.name, "val"), crop.scratch / "0-None-0"
     crop.model(0)
     commands = {"teach": ["teach", folder / "sorted", "--sound", crop.grades[0], "--out", folder / "again.onnx"]}
     for share in (0.03, 0.2):
@@ -220,6 +229,7 @@ if __name__ == "__main__":
     parser.add_argument("--draws", type=int, default=3)
     parser.add_argument("--lots", type=int, default=36)
     parser.add_argument("--no-check", action="store_true", help="leave out the spot check")
+    parser.add_argument("--cases", type=int, help="run only the first so many")
     parser.add_argument("--speed", action="store_true", help="time `teach` and `grade` instead")
     options = parser.parse_args()
     logging.getLogger("cottoneye").setLevel(logging.ERROR)
@@ -228,4 +238,4 @@ if __name__ == "__main__":
         if options.speed:
             speed(crop)
         else:
-            report(name, measure(crop, range(options.draws), options.lots, not options.no_check))
+            report(name, measure(crop, range(options.draws), options.lots, not options.no_check, options.cases))

@@ -28,6 +28,7 @@ _SOUND_ODDS = 3
 # The share of sound seeds that may count against a pass. What the false alarms leave of it goes to unusual seeds, which
 # are the only sign of damage that was never taught. Much more, and no clean lot of 400 would pass a limit of 10%.
 _SUSPECTED, _LEAST_UNUSUAL = 0.025, 0.004
+_UNUSUAL_DAMAGED = 0.05  # Husks and stones are called damaged, and only being unusual keeps them from failing a lot.
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def learn(
 
     scored = (folds != NOT_HELD_OUT) & ~set_aside
     temperature, benefit = _USUAL_TEMPERATURE, np.zeros(grades.max() + 1)
-    flagged = np.full(len(benefit), _LEAST_UNUSUAL if sound is not None else _SUSPECTED / 2)
+    flagged = np.full(len(benefit), _UNUSUAL_DAMAGED if sound is not None else _SUSPECTED / 2)
 
     if scored.any():
         temperature = _temperature(scores[scored, :ROTATIONS].mean(1), grades[scored])
