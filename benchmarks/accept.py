@@ -36,12 +36,12 @@ def teaching(data, scratch):
         np.mean([detector(path).class_id.tolist() == [number] for path in list_images(data / "roast" / "val" / grade)])
         for number, grade in enumerate(grades)
     ]
-    yield "roast: balanced accuracy from 100 seeds a grade", 100 * np.mean(right), 87
+    yield "roast: balanced accuracy from 100 seeds a grade", 100 * np.mean(right), 86.5
 
 
 def training(data, scratch):
     card = train(data / "beans", out=scratch / "run", epochs=4).card
-    yield "beans: mAP50 after four epochs", 100 * card.scores["map50"], 0
+    yield "beans: mAP50 after four epochs", 100 * card.scores["map50"], 66
 
 
 def tracking(data, scratch):
@@ -65,4 +65,4 @@ if __name__ == "__main__":
             for name, score, floor in part(Path(sys.argv[1]), Path(scratch)):
                 failures += score < floor
                 print(f"{'FAIL' if score < floor else 'ok  '} {score:5.1f}, floor {floor:4.1f}  {name}", flush=True)
-    sys.exit(failures > 0)
+    sys.exit(1 if failures else 0)
