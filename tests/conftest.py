@@ -136,7 +136,7 @@ def backbone(tmp_path_factory):
 @pytest.fixture(scope="session")
 def both_backbones(backbone, tmp_path_factory):
     """With a narrow DINOv2 of random weights beside the ResNet."""
-    rng, width = np.random.default_rng(0), 24
+    rng, width = np.random.default_rng(0), 96  # With heads of only four channels, OpenVINO crashes on AVX2.
     layers = {"embeddings.patch_embeddings.projection": (width, 3, 14, 14)}
     tensors = {
         "embeddings.cls_token": rng.normal(size=(1, 1, width)),
