@@ -92,8 +92,8 @@ def test_a_photo_that_does_not_fit_the_card_gets_no_verdict(taught, tmp_path, al
 def test_damage_that_was_never_taught_counts_against_a_pass(taught, tmp_path):
     image, truth = tray(24, 0, 60)
     for left, top, right, bottom in truth.xyxy[:8].astype(int):
-        seed = image[top:bottom, left:right]
-        seed[seed.max(2) < 140] = seed[seed.max(2) < 140] * (0.88, 1, 1)
+        end = image[top : top + (bottom - top) // 3, left:right]
+        end[end.max(2) < 140] = end[end.max(2) < 140] * (0.7, 1, 1)
     write_image(tmp_path / "lot.png", image)
     lot = grade_photos(tmp_path, taught.path, limit_percent=30)
     assert np.count_nonzero(lot.seeds["unlike"] == UNLIKE.index("unusual")) >= 4
