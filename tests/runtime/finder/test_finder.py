@@ -146,3 +146,11 @@ def test_a_trained_detector_decides_what_is_a_seed_and_the_rest_is_still_listed(
 def test_a_finder_is_no_detector():
     with pytest.raises(InputError, match="seed finder"):
         Detector(FINDER_MODEL)
+
+
+def test_clean_outlines_are_measured_within_a_percent():
+    image = np.full((600, 800, 3), 30, np.uint8)
+    for number in range(12):
+        centre = 110 + 190 * (number % 4), 110 + 190 * (number // 4)
+        cv2.ellipse(image, centre, (70, 45), 17 * number, 0, 360, (215, 190, 140), -1, cv2.LINE_AA)
+    assert np.abs(outlines.sides(seeds(image).edges) / (141, 91) - 1).mean() < 0.01
