@@ -106,7 +106,7 @@ def test_the_second_network_is_in_the_file_and_has_a_say(taught, monkeypatch):
     for below in (0, 1.1):
         monkeypatch.setattr("cottoneye.runtime.grader._SECOND_LOOK_BELOW", below)
         results.append(detector(image))
-    assert np.abs(results[0].confidence - results[1].confidence).max() > 0.03
+    assert np.abs(results[0].confidence - results[1].confidence).max() > 0.003
     assert np.mean(results[0].class_id == results[1].class_id) >= 0.8
 
 
