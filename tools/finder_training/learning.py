@@ -27,6 +27,8 @@ _BATCH, _RATE = 12, 0.008
 # Drawing a lesson takes four times as long as learning from it, so each is used fifteen times.
 _STEPS_A_ROUND, _DRAWN_A_ROUND = 150, 120
 _KEPT = 8000
+# A lesson is chosen by how hard it was when last seen, plus this. Most bare grounds are easy, and a few are not.
+_EASIEST = 0.1
 _PATIENCE_S = 600
 
 log = logging.getLogger(__name__)
@@ -59,6 +61,7 @@ class Training:
         self.averaged = AveragedModel(self.network, multi_avg_fn=get_ema_multi_avg_fn(0.97), use_buffers=True)
         self.optimisers = muon(self.network, self.network.last, _RATE)
         self.lessons: deque[Lesson] = deque(maxlen=_KEPT)
+        self.hardness: deque[float] = deque(maxlen=_KEPT)
         self.rng, self.steps, self.done = np.random.default_rng(rank), 0, 0.0
         self.start_s, self.budget_s = time.monotonic(), 60 * minutes
 
@@ -70,6 +73,7 @@ class Training:
                 for _ in range(_DRAWN_A_ROUND * (1 if self.lessons else 2)):
                     try:
                         self.lessons.append(lesson(scenes.sheet()))
+                        self.hardness.append(1)
                     except (ValueError, IndexError, OverflowError, cv2.error):  # One freak must not cost the hours.
                         log.exception("A lesson could not be drawn")
                 losses = np.mean([self._step(hardware) for _ in range(_STEPS_A_ROUND)], 0)
@@ -83,12 +87,15 @@ class Training:
                 yield
 
     def _step(self, hardware: Hardware) -> np.ndarray:
-        chosen = [self.lessons[index] for index in self.rng.integers(len(self.lessons), size=_BATCH)]
-        images, *targets = map(torch.from_numpy, batch(chosen, self.rng))
+        odds = np.add(self.hardness, _EASIEST)
+        chosen = self.rng.choice(len(odds), _BATCH, p=odds / odds.sum())
+        images, *targets = map(torch.from_numpy, batch([self.lessons[index] for index in chosen], self.rng))
         with hardware.autocast():
             features = self.network.features(images, hardware.dtype)
-        losses = self.network.losses(features, *targets)
+        losses, hardness = self.network.losses(features, *targets)
         losses.sum().backward()
+        for index, value in zip(chosen, hardness.tolist(), strict=True):
+            self.hardness[index] = value
 
         gradients = [parameter.grad for parameter in self.network.parameters()]
         done = torch.tensor([(time.monotonic() - self.start_s) / self.budget_s])

@@ -45,8 +45,13 @@ class FinderNetwork(nn.Module):
     def forward(self, images: Tensor) -> list[Tensor]:
         return [self.last(self.features(images)).permute(0, 2, 3, 1)]
 
-    def losses(self, features: Tensor, maps: Tensor, where: Tensor, shapes: Tensor, natures: Tensor) -> Tensor:
-        """Of the centres, the matter and heaps, the shapes and the natures. Shapes need float32, but at few cells."""
+    def losses(
+        self, features: Tensor, maps: Tensor, where: Tensor, shapes: Tensor, natures: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Of the centres, the matter and heaps, the shapes and the natures; and how hard each picture was, from 0 to 1.
+
+        Shapes need float32, but at few cells.
+        """
         features, weight, bias = features.permute(0, 2, 3, 1), self.last.weight.flatten(1), self.last.bias
         logits = functional.linear(features, weight[: NATURE.start].to(features.dtype)).float() + bias[: NATURE.start]
         errors = functional.binary_cross_entropy_with_logits(logits, maps[..., : NATURE.start], reduction="none")
@@ -67,4 +72,12 @@ class FinderNetwork(nn.Module):
                 said[:, NATURE], natures, ignore_index=-1, reduction="none", weight=torch.tensor([1.0, 1.5, 1.5])
             )
         )
-        return torch.stack([centres, matter, shape, nature])
+        return torch.stack([centres, matter, shape, nature]), _hardness(logits[..., CENTRE].detach().sigmoid(), maps)
+
+
+def _hardness(chances: Tensor, maps: Tensor) -> Tensor:
+    """The surest object that is seen on bare ground, or else the usual doubt of a true one."""
+    bare = (maps[..., CENTRE] + maps[..., MATTER] == 0) & (maps[..., 3] > 0)
+    middles = maps[..., CENTRE] > 0.999
+    doubt = ((1 - chances) ** 2 * middles).sum((1, 2)) / middles.sum((1, 2)).clamp(1)
+    return torch.maximum((chances * bare).amax((1, 2)), doubt.sqrt())

@@ -25,6 +25,7 @@ UNKNOWN = -1
 _NATURES = {("roast", "frag"): UNKNOWN, ("beans", "broken"): BROKEN}
 _NATURES |= {("beans", grade): UNKNOWN for grade in ("foreign", "husk", "fraghusk")}
 _CUT_PX = 112
+_GRAIN_PX = 8  # A ground that held larger specks would teach that pieces are ground.
 _CLOTH_LEVEL = 130  # The sorghum lies on a cloth that is darker than this throughout.
 _DIM_CONTRAST, _HARDLY_SHOWN = 22, 0.4  # Dim specks are taught neither as objects nor as ground.
 
@@ -85,16 +86,16 @@ class Crop:
         """A bare patch of one of the photos, mirrored to fill `shape`, in any colour."""
         while True:
             image, objects = self.any_photo(rng)
-            side = int(rng.uniform(90, 220))
+            side = int(rng.uniform(70, 220))
             left, top = rng.integers(np.subtract(image.shape[1::-1], side))
-            large = objects.xyxy[np.ptp(objects.outlines, axis=1).max(1) > 12]
+            large = objects.xyxy[np.ptp(objects.outlines, axis=1).max(1) > _GRAIN_PX]
             if (
                 not ((large[:, :2] < (left + side + 9, top + side + 9)) & (large[:, 2:] > (left - 9, top - 9)))
                 .all(1)
                 .any()
             ):
                 break
-        patch = resize(image[top : top + side, left : left + side], log_uniform(rng, 0.4, 2))
+        patch = resize(image[top : top + side, left : left + side], log_uniform(rng, 0.4, 1.5))
         patch = cv2.copyMakeBorder(patch, 0, shape[0], 0, shape[1], cv2.BORDER_REFLECT)[: shape[0], : shape[1]]
         relief = (patch + np.float32(20)) / np.float32(patch.mean() + 20)
         return plain(rng, shape, seed_px) * relief ** rng.uniform(0.7, 1 + patch.mean() / 100)

@@ -11,9 +11,10 @@ from cottoneye.simulate import clutter
 from cottoneye.simulate.bodies import Body, outline, silhouette
 from cottoneye.simulate.grounds import GROUNDS
 from cottoneye.simulate.kinds import KINDS, natural_colour
-from cottoneye.simulate.paint import Rng, log_uniform, rotation
+from cottoneye.simulate.paint import Rng, log_uniform, rotation, to_uint8
 from cottoneye.simulate.sets import Picture
 from cottoneye.simulate.tray import draw_tray
+from finder_training.blotches import blotched
 from finder_training.real import Crop
 
 SIDE_PX = 256
@@ -33,19 +34,22 @@ class Scenes:
         self.kinds = [_silhouettes] * 2 + drawn + real * round(len(drawn) / len(real))
         self.grounds = [*GROUNDS.values(), GROUNDS["plain"], GROUNDS["flat"], GROUNDS["cloth"]]
         self.grounds += [crops[name].ground for name in ("beans", "sorghum") if name in crops]
+        self.faces = [one for name, crop in crops.items() if name != "sorghum" for one in crop.cutouts]
 
     def sheet(self) -> Sheet:
         shares = {
-            self.usual_seeds: 0.36,
-            self.small_seeds: 0.03,
-            self.large_seeds: 0.09,
-            self.heap: 0.035,
-            self.no_seeds: 0.08,
-            self.marks: 0.06,
-            self.giants: 0.035,
-            self.real_tray: 0.075,
-            self.close_up: 0.05,
-            None: 0.185,
+            self.usual_seeds: 0.29,
+            self.small_seeds: 0.025,
+            self.large_seeds: 0.07,
+            self.chips: 0.1,
+            self.heap: 0.03,
+            self.no_seeds: 0.06,
+            self.bare: 0.08,
+            self.marks: 0.045,
+            self.giants: 0.025,
+            self.real_tray: 0.06,
+            self.close_up: 0.045,
+            None: 0.17,
         }
         scene = self.rng.choice(list(shares), p=list(shares.values()))
         if scene is None:
@@ -84,13 +88,34 @@ class Scenes:
         return self.tray(log_uniform(self.rng, 8, 16), self.cover(), (side, side))
 
     def large_seeds(self) -> Picture:
-        return self.cropped(log_uniform(self.rng, 56, 100), log_uniform(self.rng, 0.08, 0.9))
+        return self.spoiled(self.cropped(log_uniform(self.rng, 56, 100), log_uniform(self.rng, 0.08, 0.9)), 0.3)
+
+    def spoiled(self, picture: Picture, chance: float) -> Picture:
+        return blotched(self.rng, picture, self.faces) if self.rng.random() < chance else picture
+
+    def chips(self) -> Picture:
+        """A few seeds among many fragments, often on a busy ground or with little contrast."""
+        rng = self.rng
+        grounds = self.grounds + [GROUNDS["grid"], GROUNDS["stone"]] * 3 + self.grounds[-1:] * 2
+        image, objects = self.tray(
+            log_uniform(rng, 22, 64), rng.uniform(0.08, 0.4), grounds=grounds, broken=0.8, chaff=0, untidiness=0.3
+        )
+        level = image.mean((0, 1)) * rng.choice([1, rng.random()])
+        return to_uint8(level + (image - image.mean((0, 1))) * min(1, rng.uniform(0.3, 1.4))), objects
 
     def heap(self) -> Picture:
         return self.tray(log_uniform(self.rng, 15, 50), self.rng.uniform(0.3, 1.1), heaped=True, broken=0)
 
     def no_seeds(self) -> Picture:
         return self.tray(log_uniform(self.rng, 10, 110), 0, untidiness=2.5)
+
+    def bare(self) -> Picture:
+        """Nothing but ground, enlarged as the pyramid does once it has taken the ground's grain for small seeds."""
+        zoom = log_uniform(self.rng, 1, 3.2)
+        grounds = self.grounds + [GROUNDS[name] for name in ("pattern", "pattern", "paper", "cloth", "stone")] * 2
+        size_px = (int(SIDE_PX / zoom) + 1,) * 2
+        picture = self.tray(log_uniform(self.rng, 12, 60), 0, size_px, grounds=grounds, chaff=0, untidiness=0)
+        return _resized(picture, zoom)
 
     def marks(self) -> Picture:
         """Much writing, whose loops have a seed's outline and none of its body, with or without seeds beside it."""
@@ -108,7 +133,8 @@ class Scenes:
     def giants(self) -> Picture:
         """Seeds too large to outline, whose spots and cracks must not pass for objects."""
         side = int(self.rng.uniform(150, 290))
-        return _resized(self.tray(self.rng.uniform(110, 150), 1.2, (side, side), chaff=0), max(1, 330 / side))
+        picture = self.tray(self.rng.uniform(110, 150), 1.2, (side, side), chaff=0)
+        return _resized(self.spoiled(picture, 0.4), max(1, 330 / side))
 
     def real_tray(self) -> Picture:
         rng = self.rng
@@ -139,7 +165,7 @@ class Scenes:
         shape = np.array(image.shape[1::-1]) * (1, self.rng.choice([1, 1, self.rng.uniform(0.5, 1)]))
         size = np.round(shape * (side_px or log_uniform(self.rng, 120, 600)) / shape.max()).astype(int)
         shown = cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_CUBIC)
-        return shown, _moved(objects, objects.outlines * size / image.shape[1::-1])
+        return self.spoiled((shown, _moved(objects, objects.outlines * size / image.shape[1::-1])), 0.4)
 
     def thumbnails(self) -> Sheet:
         """Whole photos, as the top of the pyramid shows them."""
@@ -158,20 +184,23 @@ class Scenes:
 
     def whole_photo(self, side_px: float) -> Picture:
         rng, chance = self.rng, self.rng.random()
-        if chance < 0.3:
+        if chance < 0.26:
             return self.close_up(side_px)
-        if chance < 0.36:
+        if chance < 0.31:
             picture = self.crops[
                 rng.choice([name for name in ("beans",) * 3 + ("sorghum",) if name in self.crops])
             ].any_photo(rng)
         elif chance < 0.6:  # One seed of any kind, cropped more or less tightly.
-            picture = self.tray(
-                seed_px := max(40, 0.7 * side_px), 0.2, (int(2.2 * seed_px),) * 2, untidiness=0.2, chaff=0, broken=0
-            )
+            seed_px, grounds = max(40, 0.7 * side_px), self.grounds + [GROUNDS["flat"]] * 4
+            size_px = (int(2.2 * seed_px),) * 2
+            picture = self.tray(seed_px, 0.2, size_px, grounds=grounds, untidiness=0.2, chaff=0, broken=0)
+            picture = self.spoiled(picture, 0.55)
             if len(seeds := picture[1][picture[1].class_id == WHOLE]):
                 margins = seed_px * rng.uniform(-0.03, rng.choice([0.04, 0.15, 0.7]), 4) * (-1, -1, 1, 1)
                 picture = _window(picture, (seeds.xyxy[-1] + margins).clip(0).round().astype(int))
-        elif chance < 0.68:
+        elif chance < 0.63:
+            picture = self.tray(20, 0, (144, int(rng.uniform(100, 144))), untidiness=0, chaff=0)
+        elif chance < 0.72:
             picture = self.tray(20, 0, (144, int(rng.uniform(100, 144))), grounds=[self.dish], untidiness=0, chaff=0)
         else:  # From afar, where a dish, a mat or a pool of light has the size of a seed.
             size_px = (144, int(rng.uniform(90, 144)))
