@@ -1,7 +1,7 @@
 """Floors under the scores on real data: python benchmarks/accept.py DATA
 
 DATA holds the sets that docs/data.md lists. Each floor lies a little under the figure that the manual gives, or under
-that of this shorter run. Nothing here depends on the computer's speed. It downloads the backbones, as `teach` does.
+that of this shorter run. Nothing here depends on the computer's speed. It downloads the backbone, as `teach` does.
 """
 
 import logging

@@ -3,7 +3,8 @@
 Usage: python benchmarks/teaching.py FOLDER [--grades normal quaker frag] [--seeds 100] [--draws 5]
 
 Each draw teaches from a random choice of the train photos, in a fresh process, and grades every val photo. A photo in
-which the finder sees no seed, or several, counts as wrong.
+which the finder sees no seed, or several, counts as wrong. `Detector` gives each seed its likeliest grade, and `grade`
+gives the sound one the benefit of the doubt, so both are scored.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from pathlib import Path
 import numpy as np
 from timing import COTTONEYE, run_process
 
+from cottoneye import Detector
 from cottoneye.jobs.grade import grade_photos
 from cottoneye.media.images import list_images
 from cottoneye.seeds.verdict import assess
@@ -41,19 +43,22 @@ def main() -> None:
             seconds, peak_mb, printed = run_process(
                 [COTTONEYE, "teach", folder, "--sound", options.grades[0], "--out", model, "--json"]
             )
-            lot = grade_photos([path for paths in val for path in paths], model)
+            photos, detector = [path for paths in val for path in paths], Detector(model)
+            lot = grade_photos(photos, detector)
+            detected = [np.bincount(detector(path).class_id, minlength=len(val)) for path in photos]
         result = assess(lot)
         called = np.array([[counts[grade] for grade in options.grades] for counts in result.photo_counts])
-        right = (called == np.eye(len(val))[truth]).all(1)
-        accuracies.append(np.mean([right[truth == grade].mean() for grade in range(len(val))]))
+        right = (np.array([detected, called]) == np.eye(len(val))[truth]).all(2)
+        accuracies.append(np.mean([right[:, truth == grade].mean(1) for grade in range(len(val))], 0))
         print(
-            f"draw {draw}: {seconds:.1f} s, {peak_mb:.0f} MB; balanced accuracy {accuracies[-1]:.1%} on val, "
+            f"draw {draw}: {seconds:.1f} s, {peak_mb:.0f} MB; balanced accuracy {accuracies[-1][0]:.1%} on val, "
+            f"{accuracies[-1][1]:.1%} as a lot, "
             f"{json.loads(printed)['balanced_accuracy']:.1%} in its own check; "
             f"{np.mean(lot.seeds['unlike'] > 0):.1%} unlike\n"
             f"  val is {np.mean(truth > 0):.1%} damaged. {result.headline.text()}",
             flush=True,
         )
-    print(f"mean balanced accuracy: {np.mean(accuracies):.1%}")
+    print("mean balanced accuracy: {:.1%}, and {:.1%} as a lot".format(*np.mean(accuracies, 0)))
 
 
 if __name__ == "__main__":

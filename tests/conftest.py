@@ -1,7 +1,6 @@
 import json
 import logging
 import os
-import shutil
 from dataclasses import dataclass
 
 import cv2
@@ -11,8 +10,7 @@ from hypothesis import settings
 from safetensors.numpy import save_file
 
 from cottoneye.cli.main import main
-from cottoneye.teaching.resnet import BLOCKS
-from cottoneye.teaching.weights import FILE_NAME, SECOND_FOLDER
+from cottoneye.teaching.weights import FILE_NAME
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -114,28 +112,15 @@ def trained(drawn_set, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def backbone(tmp_path_factory):
-    """A ResNet-18 with few channels and random weights. Even these tell a pale kernel from a dark coat."""
-    rng, tensors = np.random.default_rng(0), {}
-
-    def add(conv, norm, inputs, side):
-        tensors[f"{conv}.weight"] = rng.normal(0, (2 / inputs / side**2) ** 0.5, (16, inputs, side, side))
-        tensors.update({f"{norm}.{part}": np.ones(16) for part in ("weight", "running_var")})
-        tensors.update({f"{norm}.{part}": np.zeros(16) for part in ("bias", "running_mean")})
-
-    add("conv1", "bn1", 3, 7)
-    for block in BLOCKS:
-        for number in (1, 2):
-            add(f"{block}.conv{number}", f"{block}.bn{number}", 16, 3)
-    for stage in (2, 3):
-        add(f"layer{stage}.0.downsample.0", f"layer{stage}.0.downsample.1", 16, 1)
+    """A folder with another network's weights, so that teaching downloads nothing and takes no second look."""
     folder = tmp_path_factory.mktemp("backbone")
-    save_file({name: tensor.astype(np.float32) for name, tensor in tensors.items()}, folder / FILE_NAME)
+    save_file({"conv1.weight": np.ones((16, 3, 7, 7), np.float32)}, folder / FILE_NAME)
     return folder
 
 
 @pytest.fixture(scope="session")
-def both_backbones(backbone, tmp_path_factory):
-    """With a narrow DINOv2 of random weights beside the ResNet."""
+def second_look(tmp_path_factory):
+    """A file with a narrow DINOv2 of random weights."""
     rng, width = np.random.default_rng(0), 96  # With heads of only four channels, OpenVINO crashes on AVX2.
     layers = {"embeddings.patch_embeddings.projection": (width, 3, 14, 14)}
     tensors = {
@@ -151,7 +136,6 @@ def both_backbones(backbone, tmp_path_factory):
     for name, shape in layers.items():
         tensors[f"{name}.weight"] = rng.normal(0, np.prod(shape[1:]) ** -0.5, shape)
         tensors[f"{name}.bias"] = rng.normal(0, 0.1, shape[0])
-    folder = shutil.copytree(backbone, tmp_path_factory.mktemp("backbones"), dirs_exist_ok=True)
-    (folder / SECOND_FOLDER).mkdir()
-    save_file({name: one.astype(np.float32) for name, one in tensors.items()}, folder / SECOND_FOLDER / FILE_NAME)
-    return folder
+    path = tmp_path_factory.mktemp("dinov2") / FILE_NAME
+    save_file({name: one.astype(np.float32) for name, one in tensors.items()}, path)
+    return path

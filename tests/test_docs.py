@@ -18,7 +18,6 @@ from cottoneye.media.images import write_image
 from cottoneye.media.recording import VideoWriter
 from cottoneye.models import COTTON_MODEL, ROW_MODEL
 from cottoneye.simulate.cotton import draw_cotton_tray
-from cottoneye.teaching.weights import load_backbones
 from cottoneye.training.recipe import Recipe
 
 ROOT = Path(__file__).parent.parent
@@ -60,9 +59,9 @@ def examples(drawn_set, tmp_path_factory):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "console", "python")], ids=lambda page: page.name
 )
-def test_examples_run(page, cli, examples, backbone, tmp_path, monkeypatch):
+def test_examples_run(page, cli, examples, tmp_path, monkeypatch):
     shutil.copytree(examples, tmp_path, dirs_exist_ok=True)
-    monkeypatch.setattr("cottoneye.jobs.teach.load_backbones", lambda _: load_backbones(backbone))
+    monkeypatch.setattr("cottoneye.jobs.teach.load_second_look", lambda _: None)
     changed, brief = Recipe.changed, {"minutes": None, "epochs": 1, "crop_px": 64, "batch": 12}
     monkeypatch.setattr(Recipe, "changed", lambda recipe, **settings: changed(recipe, **settings | brief))
     for language, text in blocks(page, "console", "python"):

@@ -56,8 +56,8 @@ BEHAVIOURS = {
     ),
     "the sound grade's benefit": (
         "teaching/classifier.py",
-        "_SOUND_ODDS = 3",
-        "_SOUND_ODDS = 1",
+        "SOUND_ODDS = 4.5",
+        "SOUND_ODDS = 1",
         "teaching/test_classifier.py",
     ),
     "unusual seeds": ("seeds/rows.py", "seeds & calls.unusual", "seeds & False", "jobs/test_teach.py -k never_taught"),

@@ -7,7 +7,6 @@ import onnx
 import pytest
 
 from cottoneye import Detector, Finder, InputError, count, teach
-from cottoneye.core.errors import CottoneyeError
 from cottoneye.jobs.grade import grade_photos
 from cottoneye.media.images import resize, write_image
 from cottoneye.metrics.matching import match
@@ -36,8 +35,8 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def taught(folder, both_backbones, tmp_path_factory):
-    return teach(folder, sound="完好", out=tmp_path_factory.mktemp("model") / "model.onnx", backbone=both_backbones)
+def taught(folder, second_look, tmp_path_factory):
+    return teach(folder, sound="完好", out=tmp_path_factory.mktemp("model") / "model.onnx", backbone=second_look)
 
 
 def test_the_card_holds_the_held_out_scores(taught):
@@ -108,6 +107,16 @@ def test_the_second_network_is_in_the_file_and_has_a_say(taught, monkeypatch):
         results.append(detector(image))
     assert np.abs(results[0].confidence - results[1].confidence).max() > 0.003
     assert np.mean(results[0].class_id == results[1].class_id) >= 0.8
+
+
+def test_only_a_lot_gives_the_sound_grade_the_benefit_of_the_doubt(taught, tmp_path, monkeypatch):
+    for name in ("_ROTATE_BELOW", "_SECOND_LOOK_BELOW"):
+        monkeypatch.setattr(f"cottoneye.runtime.grader.{name}", 0)
+    write_image(tmp_path / "lot.png", tray(0, 6, 50)[0])
+    alone = np.sort(Detector(taught.path)(tmp_path / "lot.png").confidence)
+    in_lot = np.sort(grade_photos(tmp_path / "lot.png", taught.path).seeds["confidence"])
+    assert taught.card.sound_odds > 3
+    assert in_lot == pytest.approx(alone / (alone + taught.card.sound_odds * (1 - alone)), abs=1e-3)
 
 
 def test_a_teaching_photo_is_flagged_and_gets_a_verdict_only_once_it_is_reviewed(taught, folder):
@@ -256,7 +265,7 @@ def test_bad_input_is_named(folder, backbone, tmp_path):
         (folder / "broken", {}, "two grades or more"),
         (tmp_path / "nowhere", {}, "no such folder"),
         (folder, {"sound": "whole"}, "no grade named 'whole'"),
-        (folder, {"backbone": tmp_path}, "not a ResNet-18"),
+        (folder, {"backbone": tmp_path}, "holds no weights"),
         (folder, {"out": tmp_path}, "must name the model's file"),
         ({"a": some, "b": tmp_path / "text.jpg"}, {}, "text.jpg: this is not an image"),
         ({"a": some, "b": tmp_path / "empty.png"}, {}, "no seeds to learn from for: b"),
@@ -268,12 +277,13 @@ def test_bad_input_is_named(folder, backbone, tmp_path):
     assert not (tmp_path / "model.onnx").exists()
 
 
-def test_with_no_network_the_error_says_how_to_bring_the_backbone(folder, tmp_path, monkeypatch, caplog):
+def test_with_no_network_it_teaches_and_says_how_to_bring_the_backbone(folder, tmp_path, monkeypatch, caplog):
     def unreachable(*arguments, **options):
         raise ConnectionError
 
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *arguments: None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", unreachable)
-    with caplog.at_level("INFO", "cottoneye"), pytest.raises(CottoneyeError, match="name it with `backbone`"):
-        teach(folder, out=tmp_path / "model.onnx")
+    with caplog.at_level("INFO", "cottoneye"):
+        assert teach(folder, out=tmp_path / "model.onnx").card.scores["balanced_accuracy"] > 0.9
     assert "from huggingface.co" in caplog.text
+    assert "name it with `backbone`" in caplog.text

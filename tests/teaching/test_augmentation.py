@@ -6,17 +6,17 @@ from cottoneye import Detections
 from cottoneye.core import outlines
 from cottoneye.core.progress import silent
 from cottoneye.runtime.crops import PADDING_LEVEL, cut
+from cottoneye.teaching.efficientnet import EfficientNet
 from cottoneye.teaching.features import Extractor, Seeds
-from cottoneye.teaching.weights import load_backbones
 
 
 @pytest.fixture(scope="module")
-def views(backbone):
+def views():
     """What a backbone is shown of a long seed with fine stripes."""
-    image = np.tile(np.uint8([150, 150, 200, 200])[:, None], (100, 40, 3)).reshape(100, 160, 3)
+    image = np.tile(np.uint8([165, 165, 215, 215])[:, None], (100, 40, 3)).reshape(100, 160, 3)
     seed = Detections.outlined(outlines.in_boxes(np.array([[16, 25, 144, 75]])))
     crops, shown = cut(image, seed), []
-    extractor = Extractor(load_backbones(backbone)[0], crops)
+    extractor = Extractor(EfficientNet(), crops)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
             "cottoneye.teaching.features.run_in_batches", lambda _, view: [shown.append(view[0]) or view[:, 0, 0]]

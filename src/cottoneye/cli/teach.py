@@ -31,8 +31,7 @@ def run(
     out
         The model file to write. Default: model.onnx in a new folder under runs/.
     backbone
-        A folder with model.safetensors of timm/resnet18.a1_in1k, and that of facebook/dinov2-small in its subfolder
-        dinov2-small, in place of the downloads from huggingface.co.
+        A copy of model.safetensors of facebook/dinov2-small, or its folder, in place of the download.
     lot
         A lot.json whose reviews are learned from too, also what is not a seed. May be given several times.
     empty

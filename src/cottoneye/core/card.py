@@ -42,6 +42,8 @@ class Card:
     """True if the model has seen only drawings."""
     sound: str | None = None
     """The class that counts as undamaged."""
+    sound_odds: float = 1.0
+    """In a lot, another grade must be this many times as likely as the sound one to be called. So in the confusion."""
     threshold: float = 0.0
     photo_px: list[float] = field(default_factory=list)
     """5th, 50th and 95th percentile of the root of the training photos' area."""

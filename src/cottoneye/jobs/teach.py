@@ -24,9 +24,10 @@ from cottoneye.runtime.finder.finder import Finder, as_finder
 from cottoneye.runtime.finder.region import Region
 from cottoneye.seeds.record import Lot, grade_number
 from cottoneye.teaching import classifier
+from cottoneye.teaching.efficientnet import EfficientNet
 from cottoneye.teaching.examples import Examples, gather, sorted_photos
 from cottoneye.teaching.folds import NOT_HELD_OUT, folds_by_photo, mistake_dispersion
-from cottoneye.teaching.weights import load_backbones
+from cottoneye.teaching.weights import load_second_look
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +101,7 @@ def teach(
     """Learn grades from a folder with one subfolder for each, or from a mapping of grade to photos.
 
     A photo holds one seed or a whole tray of its grade. The reviewed seeds of `lots` are learned from too, but never
-    scored on, as analysts choose the hard ones. `backbone` is a folder with the weights, in place of the download.
+    scored on, as analysts choose the hard ones. `backbone` is a copy of DINOv2's weights, not to download them.
 
     The model holds its `finder` and `region`, which are as for `Finder`. It learns to set aside what lies in photos of
     the `empty` tray, and what was marked as no seed in the `lots`.
@@ -116,7 +117,7 @@ def teach(
         photos = {sound: photos[sound]} | photos
     records = [lot if isinstance(lot, Lot) else Lot.open(lot) for lot in lots]
     opened, empty_trays = as_finder(finder, region), list_images(empty) if empty else []
-    backbones = load_backbones(backbone)
+    second_look = load_second_look(backbone)
     examples = gather(photos, records, empty_trays, opened, progress)
     grades, sorted_seeds = list(photos), len(examples.photo)
 
@@ -125,7 +126,7 @@ def teach(
     folds = np.full(len(examples.grade), NOT_HELD_OUT)
     if not single:
         folds[:sorted_seeds] = folds_by_photo(examples.photo_grade)[examples.photo]
-    learned = classifier.learn(backbones, examples, folds, None if sound is None else grades.index(sound), progress)
+    learned = classifier.learn(second_look, examples, folds, None if sound is None else grades.index(sound), progress)
 
     kept = np.flatnonzero(~learned.set_aside[:sorted_seeds])
     seed_counts = dict(zip(grades, np.bincount(examples.grade[~learned.set_aside]).tolist(), strict=True))
@@ -144,6 +145,7 @@ def teach(
         input_px=CROP_PX,
         trained_on=f"{sum(seed_counts.values()):,} seeds in {len(examples.prints):,} photos{where}",
         sound=sound,
+        sound_odds=1 if sound is None else classifier.SOUND_ODDS,
         photo_px=_percentiles([np.sqrt(each.sample.width * each.sample.height) for each in examples.prints]),
         object_px=_percentiles(boxes.sizes(examples.xyxy[~learned.set_aside])),
         band_edges=BAND_EDGES,
@@ -155,8 +157,7 @@ def teach(
         single_photo_grades=single,
         design_effect=design_effect,
         training={
-            "backbone": " and ".join(one.REPOSITORY for one in backbones if one),
-            "precision": "int8",
+            "backbone": " and ".join(one.REPOSITORY for one in (EfficientNet, second_look) if one),
             "seeds": seed_counts,
             "photos": dict(zip(grades, photo_counts.tolist(), strict=True)),
         },
@@ -172,6 +173,7 @@ def teach(
         log.warning(Message("taught_from_single_photo", single=", ".join(single)))
     if few := [grade for grade, count in seed_counts.items() if count < _ENOUGH_SEEDS]:
         log.warning(Message("few_seeds", few=", ".join(few)))
+    confidence, called = grader.call(learned.held_out_logits - grader.benefit(card))
     return Taught(path, card, _suspects(examples, grades, confidence * ~learned.set_aside[: len(called)], called))
 
 

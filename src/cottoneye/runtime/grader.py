@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cottoneye.core.card import Card
 from cottoneye.core.detections import Detections
 from cottoneye.runtime.crops import colours, cut
 from cottoneye.runtime.engines import Engine
@@ -15,7 +16,7 @@ from cottoneye.runtime.finder.kinds import OTHER
 SECOND_LOOK, FAMILIAR = "cottoneye.second_look", "cottoneye.familiar"
 """The names under which a model's file holds its second network, and what it knows of usual seeds."""
 ROTATIONS = 4
-# The confidences under which a seed is seen in its other rotations, and then by the second network, which takes twelve
+# The confidences under which a seed is seen in its other rotations, and then by the second network, which takes thirty
 # times as long as the first. Surer calls seldom change.
 _ROTATE_BELOW, _SECOND_LOOK_BELOW = 0.85, 0.75
 _BATCH = 16
@@ -38,14 +39,14 @@ class Grader:
         content = engine.held(FAMILIAR)
         self._familiar = Familiar.from_bytes(content) if content else None
 
-    def __call__(self, image: np.ndarray, found: Detections) -> Calls:
+    def __call__(self, image: np.ndarray, found: Detections, in_lot: bool = False) -> Calls:
         card, kinds = self.engine.card, found.class_id.copy()
         logits, unusual = np.zeros((len(found), len(card.classes)), np.float32), np.zeros(len(found), bool)
         if len(graded := np.flatnonzero((kinds != OTHER) & (found.confidence > 0))):
             # A model of format 1 learned from whole boxes, ground and all.
             crops = cut(image, found[graded] if card.finder_sha256 else Detections(found.xyxy[graded]))
             first, *more = run_in_batches(self.engine, crops)
-            logits[graded] = refined(first, *self._looks(crops))
+            logits[graded] = refined(first, *self._looks(crops), benefit(card) if in_lot else 0)
             if card.knows_litter:
                 kinds[graded[more[0][:, 0] > 0]] = OTHER
             if self._familiar:
@@ -68,14 +69,19 @@ class Grader:
         return Engine(self.engine.path, self.engine.name, self.engine.held(SECOND_LOOK))
 
 
-def refined(first: np.ndarray, rotated: Look, second: Look | None) -> np.ndarray:
-    """The logits of a `first` look, after more looks at the seeds that are in doubt."""
+def benefit(card: Card) -> np.ndarray:
+    """What is added to each grade's logit in a lot, where most seeds are sound."""
+    return np.log([card.sound_odds if grade == card.sound else 1 for grade in card.classes])
+
+
+def refined(first: np.ndarray, rotated: Look, second: Look | None, added: np.ndarray | float) -> np.ndarray:
+    """The logits of a `first` look and what is `added` to them, after more looks at the seeds that are in doubt."""
     logits = first.copy()
-    if (doubtful := call(logits)[0] < _ROTATE_BELOW).any():
+    if (doubtful := call(logits + added)[0] < _ROTATE_BELOW).any():
         logits[doubtful] += (rotated(doubtful) - logits[doubtful]) * (1 - 1 / ROTATIONS)
-    if second and (doubtful := call(logits)[0] < _SECOND_LOOK_BELOW).any():
+    if second and (doubtful := call(logits + added)[0] < _SECOND_LOOK_BELOW).any():
         logits[doubtful] = (logits[doubtful] + second(doubtful)) / 2
-    return logits
+    return logits + added
 
 
 def run_in_batches(engine: Engine, crops: np.ndarray) -> list[np.ndarray]:

@@ -21,7 +21,7 @@ def rows_of(image: np.ndarray, detector: Detector, finder: Finder | None, sound:
         return _rows(found[reading_order(found)])
 
     seen = finder.outline(image)
-    calls = detector.grader(image, seen)
+    calls = detector.grader(image, seen, in_lot=True)
     found, logits = calls.found, calls.logits
     kinds, no_seed = found.class_id, len(detector.classes)
     seeds, patches = kinds == SEED, found.confidence == 0

@@ -12,7 +12,7 @@ _LEAST_RESOLUTION, _MOST_BLUR_PX = 0.4, 1.5
 
 
 def augmented(rng: np.random.Generator, crop: np.ndarray, outline: np.ndarray) -> np.ndarray:
-    """Mirrored, at any angle, and outlined, lit, focused and stored differently. `outline` is in the seed's photo."""
+    """Mirrored, at any angle, on any ground, and otherwise outlined, lit and stored. `outline` is in its photo."""
     sides = np.ptp(outline, axis=0).clip(1)
     zoom = CROP_PX / sides.max()
     cosine, sine = np.cos(angle := rng.uniform(0, 2 * np.pi)), np.sin(angle)
@@ -20,7 +20,12 @@ def augmented(rng: np.random.Generator, crop: np.ndarray, outline: np.ndarray) -
     matrix = mirroring * zoom * sides / sides_in_crop(sides)
     warp = np.column_stack([matrix, (_CANVAS_PX - 1) / 2 - matrix.sum(1) * (CROP_PX - 1) / 2])
     photo = cv2.warpAffine(crop, warp, (_CANVAS_PX,) * 2, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-    edge = zoom * (outline - outline.min(0) - sides / 2) @ mirroring.T * rng.uniform(0.96, 1) + _CANVAS_PX / 2
+    edge = zoom * (outline - outline.min(0) - sides / 2) @ mirroring.T
+    if rng.random() < 0.5:  # Some ground always bleeds into the rim, and a lot may lie on another.
+        ground, seed = np.full_like(photo, rng.integers(256, size=3)), np.zeros(photo.shape[:2], np.uint8)
+        outlines.fill(seed, 0.98 * edge + _CANVAS_PX / 2, 1)
+        photo = cv2.copyTo(photo, seed, ground)
+    edge = edge * rng.uniform(0.96, 1.01) + _CANVAS_PX / 2
 
     photo = cv2.multiply(photo, np.append(np.exp(rng.normal(0, 0.06) + rng.normal(0, 0.012, 3)), 0))
     if rng.random() < 0.3:

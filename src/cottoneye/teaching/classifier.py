@@ -11,20 +11,20 @@ from cottoneye.core.progress import Progress
 from cottoneye.runtime.crops import colours
 from cottoneye.runtime.grader import FAMILIAR, ROTATIONS, SECOND_LOOK, refined
 from cottoneye.teaching.dinov2 import Dinov2
+from cottoneye.teaching.efficientnet import EfficientNet
 from cottoneye.teaching.examples import Examples
 from cottoneye.teaching.familiarity import learn_familiar
 from cottoneye.teaching.features import Extractor, Seeds, model_file
 from cottoneye.teaching.folds import FOLDS, NOT_HELD_OUT
 from cottoneye.teaching.graph import Head
 from cottoneye.teaching.litter import litter_head
-from cottoneye.teaching.resnet import ResNet
 from cottoneye.teaching.ridge import ridge
 
 _USUAL_TEMPERATURE = 1 / 7  # For when nothing is held out to fit it on.
 _MAX_LITTER_SHARE = 0.6
 # Most seeds of a lot are sound, so false alarms would soon outnumber the damage. Another grade must be this many times
-# as likely before it is called.
-_SOUND_ODDS = 3
+# as likely before it is called there.
+SOUND_ODDS = 4.5
 # The share of sound seeds that may count against a pass. What the false alarms leave of it goes to unusual seeds, which
 # are the only sign of damage that was never taught. Much more, and no clean lot of 400 would pass a limit of 10%.
 _SUSPECTED, _LEAST_UNUSUAL = 0.025, 0.004
@@ -37,13 +37,13 @@ class Learned:
     parts: dict[str, bytes]
     """What else the model's file must hold."""
     held_out_logits: np.ndarray
-    """For each seed that has a fold, what a classifier that never saw its photo makes of it."""
+    """For each seed that has a fold, what a classifier that never saw its photo makes of it in a lot."""
     set_aside: np.ndarray
     """Marks the crops that look like the litter, and were not learned as seeds."""
 
 
 def learn(
-    backbones: tuple[ResNet, Dinov2 | None],
+    dinov2: Dinov2 | None,
     examples: Examples,
     folds: np.ndarray,
     sound: int | None,
@@ -51,15 +51,15 @@ def learn(
 ) -> Learned:
     """Fit a grader to the `examples`, whose grades run from 0 with none left out."""
     crops, grades, seeds = examples.crops, examples.grade, Seeds(examples.crops, examples.outlines)
-    first = Extractor(backbones[0], crops)
+    first = Extractor(EfficientNet(), crops)
     features = first.views(seeds, ROTATIONS, int(np.clip(3000 // len(crops), 2, 6)), progress)
     more_heads, set_aside = {}, np.zeros(len(crops), bool)
     if len(examples.litter):
         more_heads["litter"], set_aside = litter_head(first, crops, features, examples.litter, progress)
         if (np.bincount(grades, set_aside) > _MAX_LITTER_SHARE * np.bincount(grades)).any():
             raise InputError("seeds_like_litter")
-    head, scores = _fitted(features, grades, folds, ~set_aside, ResNet.PENALTY, progress)
-    second, second_scores = backbones[1] and Extractor(backbones[1], crops), None
+    head, scores = _fitted(features, grades, folds, ~set_aside, EfficientNet.PENALTY, progress)
+    second, second_scores = dinov2 and Extractor(dinov2, crops), None
     if second:
         views = second.views(seeds, 1, 1, progress)
         second_head, second_scores = _fitted(views, grades, folds, ~set_aside, Dinov2.PENALTY, progress)
@@ -71,17 +71,18 @@ def learn(
     if scored.any():
         temperature = _temperature(scores[scored, :ROTATIONS].mean(1), grades[scored])
     if sound is not None:
-        benefit[sound] = np.log(_SOUND_ODDS)
+        benefit[sound] = np.log(SOUND_ODDS)
     logits = refined(
-        scores[:, 0] / temperature + benefit,
-        lambda chosen: scores[chosen, 1:ROTATIONS].mean(1) / temperature + benefit,
-        None if second_scores is None else lambda chosen: second_scores[chosen, 0] / temperature + benefit,
+        scores[:, 0] / temperature,
+        lambda chosen: scores[chosen, 1:ROTATIONS].mean(1) / temperature,
+        None if second_scores is None else lambda chosen: second_scores[chosen, 0] / temperature,
+        benefit,
     )
     if sound is not None and (own := scored & (grades == sound)).any():
         flagged[sound] = max(_SUSPECTED - np.mean(logits[own].argmax(1) != sound), _LEAST_UNUSUAL)
 
     def calibrated(head: Head) -> Head:
-        return head[0] / temperature, head[1] / temperature + benefit
+        return head[0] / temperature, head[1] / temperature
 
     familiar = learn_familiar(
         grades[scored], folds[scored], flagged, features=features[scored], colours=colours(crops[scored])[:, None]

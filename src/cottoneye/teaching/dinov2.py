@@ -5,7 +5,7 @@ import numpy as np
 from onnx import TensorProto
 
 from cottoneye.runtime.crops import CROP_PX
-from cottoneye.teaching.graph import IMAGENET_MEAN, IMAGENET_SPREAD, WEIGHT_PEAK, Graph, Head, middle_weights
+from cottoneye.teaching.graph import IMAGENET_MEAN, IMAGENET_SPREAD, Graph, Head, middle_weights
 
 PATCH_PX, HEADS = 14, 6
 GRID = 12
@@ -98,9 +98,8 @@ class Dinov2:
         middle, reach = (low + high) / 2, (high - low) / 2 + 1e-4
         smoothing = np.sqrt(reach / (np.abs(weight).max(1) + 1e-6))
         x = graph.node("Add", graph.node("Mul", x, 1 / smoothing), -middle / smoothing)
-        peak, smoothed = (reach / smoothing).max(), weight * smoothing[:, None]
-        levels = graph.weights(smoothed, np.abs(smoothed).max(0) / WEIGHT_PEAK + 1e-12, 1)
-        return graph.node("Add", graph.node("MatMul", graph.within(x, -peak, peak), levels), bias + middle @ weight)
+        x, levels = graph.within(x, (reach / smoothing).max()), graph.weights(weight * smoothing[:, None])
+        return graph.node("Add", graph.node("MatMul", x, levels), bias + middle @ weight)
 
 
 def _gelu(graph: Graph, x: str) -> str:

@@ -1,4 +1,4 @@
-"""A frozen backbone, quantised for the crops in hand."""
+"""A frozen backbone. One that runs in INT8 is quantised for the crops in hand."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +13,8 @@ from cottoneye.runtime.engines import Engine
 from cottoneye.runtime.grader import run_in_batches
 from cottoneye.teaching.augmentation import augmented
 from cottoneye.teaching.dinov2 import Dinov2
+from cottoneye.teaching.efficientnet import EfficientNet
 from cottoneye.teaching.graph import Graph, Head
-from cottoneye.teaching.resnet import ResNet
 
 _CALIBRATION_CROPS = 48
 _CHUNK = 64
@@ -28,11 +28,12 @@ class Seeds:
 
 
 class Extractor:
-    def __init__(self, backbone: ResNet | Dinov2, crops: np.ndarray) -> None:
+    def __init__(self, backbone: EfficientNet | Dinov2, crops: np.ndarray) -> None:
         self._backbone, graph = backbone, Graph(None)
         backbone.features(graph)
         sample = crops[np.random.default_rng(0).permutation(len(crops))[:_CALIBRATION_CROPS]]
-        self._ranges = dict(zip(graph.outputs, _engine(graph.model()).run(sample), strict=True))
+        ranges = _engine(graph.model()).run(sample) if graph.outputs else []
+        self._ranges = dict(zip(graph.outputs, ranges, strict=True))
 
     def views(self, seeds: Seeds, rotations: int, varied: int, progress: Progress) -> np.ndarray:
         """Seeds × views × features: first the `rotations` that grading uses, and then the `varied` ones."""

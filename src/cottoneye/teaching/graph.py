@@ -11,12 +11,12 @@ from cottoneye.runtime.crops import CROP_PX
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
 # Weights keep to 7 bits, because processors without VNNI saturate when they add two full 8-bit products.
-WEIGHT_PEAK = 63
+_WEIGHT_PEAK = 63
 # Room above the highest activation in the teaching crops, for seeds that are a little unlike them.
 _HEADROOM = 1.15
 
 Ranges = dict[str, np.ndarray]
-"""Of each activation, the lowest and the highest values, for each channel or for all at once."""
+"""Of each activation, the lowest and the highest values of each channel."""
 Head = tuple[np.ndarray, np.ndarray]
 """Weight and bias of a linear layer."""
 
@@ -27,11 +27,10 @@ class Graph:
     def __init__(self, ranges: Ranges | None) -> None:
         self.ranges = ranges
         self.outputs: list[str] = []
-        self.steps: dict[str, np.float32] = {}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
 
-    def watch(self, x: str, name: str, channels: int = 1) -> None:
+    def watch(self, x: str, name: str, channels: int) -> None:
         """Add an output with the range of `x`. Its `channels` must be its last axis."""
         rows = self.node("Reshape", x, np.array([-1, channels]))
         ends = [self.node(end, rows, axes=[0]) for end in ("ReduceMin", "ReduceMax")]
@@ -40,21 +39,16 @@ class Graph:
     def head(self, features: str, name: str, head: Head) -> None:
         self.outputs.append(self.node("Gemm", features, *(part.astype(np.float32) for part in head), output=name))
 
-    def within(self, x: str, low: float, high: float) -> str:
-        """Round to 8 bits that span this range."""
-        zero = 128 if low < 0 else 0
-        return self.rounded(x, np.float32(max(-low, high, 1e-3) * _HEADROOM / (255 - zero)), np.uint8(zero))
+    def within(self, x: str, peak: float) -> str:
+        """Round to 8 bits that span from -`peak` to `peak`."""
+        step, zero = np.float32(max(peak, 1e-3) * _HEADROOM / 127), np.uint8(128)
+        return self.node("DequantizeLinear", self.node("QuantizeLinear", x, step, zero), step, zero)
 
-    def rounded(self, x: str, step: np.float32, zero: np.uint8) -> str:
-        x = self.node("DequantizeLinear", self.node("QuantizeLinear", x, step, zero), step, zero)
-        self.steps[x] = step
-        return x
-
-    def weights(self, weight: np.ndarray, step: np.ndarray, axis: int) -> str:
-        """Round to one `step` for each position on `axis`."""
-        levels = (np.moveaxis(weight, axis, -1) / step).round().astype(np.int8)
-        zeros = np.zeros(len(step), np.int8)
-        return self.node("DequantizeLinear", np.moveaxis(levels, -1, axis), step.astype(np.float32), zeros, axis=axis)
+    def weights(self, weight: np.ndarray) -> str:
+        """Round a matrix, with a step for each column."""
+        step = (np.abs(weight).max(0) / _WEIGHT_PEAK + 1e-12).astype(np.float32)
+        levels = (weight / step).round().astype(np.int8)
+        return self.node("DequantizeLinear", levels, step, np.zeros(len(step), np.int8), axis=1)
 
     def node(self, kind: str, *operands: Any, output: str = "", **attributes: Any) -> str:
         """Add an operation on named values and constants, and give the name of its result."""

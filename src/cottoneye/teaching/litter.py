@@ -9,12 +9,12 @@ from cottoneye.runtime.grader import ROTATIONS
 from cottoneye.teaching.augmentation import chip
 from cottoneye.teaching.features import Extractor, Seeds
 from cottoneye.teaching.graph import Head
-from cottoneye.teaching.resnet import ResNet
 from cottoneye.teaching.ridge import ridge
 
 # Seeds score about -1 and litter 1. The line lies on the litter's side, as a seed set aside is the worse mistake.
 _MARGIN = 0.3
 _CHIPS = 100
+_PENALTY = 1e-2  # Far above that for grades, so that litter among the teaching seeds is not learned by heart.
 
 
 def litter_head(
@@ -32,7 +32,7 @@ def litter_head(
     is_litter = (np.arange(len(known)) >= len(known) - len(litter)).astype(int)
 
     def fit(chosen: np.ndarray) -> Head:
-        weight, bias = ridge(known, is_litter, chosen, ResNet.PENALTY)
+        weight, bias = ridge(known, is_litter, chosen, _PENALTY)
         return np.diff(weight), np.diff(bias) - _MARGIN
 
     # The teaching trays lie on the same carpet, so some of what was sorted is litter too.

@@ -33,13 +33,13 @@ class TeachPage(Page):
         self._lot_names, self._offer = ShortLabel("small"), ShortLabel("small")
         self._lot_row = holding(row((self._lot_names, 1), Button("Leave out", self._forget_lots, role="flat")))
         download = Label(
-            "The first teaching downloads 135 MB from huggingface.co. Nothing is uploaded.", "small", wrap=True
+            "The first teaching downloads 88 MB from huggingface.co. Nothing is uploaded.", "small", wrap=True
         )
         offline = Button(
             "No internet?",
             self._choose_backbone,
             role="flat",
-            tip="Choose a copy of model.safetensors from huggingface.co/timm/resnet18.a1_in1k",
+            tip="Choose a copy of model.safetensors from huggingface.co/facebook/dinov2-small",
         )
         self._form = Panel(
             "card",
@@ -156,6 +156,6 @@ class TeachPage(Page):
             self.open_files([folder])
 
     def _choose_backbone(self) -> None:
-        title = tr("Choose a copy of model.safetensors from huggingface.co/timm/resnet18.a1_in1k")
+        title = tr("Choose a copy of model.safetensors from huggingface.co/facebook/dinov2-small")
         chosen = self.settings.ask_files(self, "backbone", title, file_types("safetensors", [".safetensors"]))
         self.settings.set("backbone", str(chosen[0]) if chosen else None)
