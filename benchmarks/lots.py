@@ -35,6 +35,7 @@ from cottoneye.seeds.verdict import assess
 CROPS = {
     "soybeans": (["intact", "broken", "immature", "skin-damaged", "spotted"], (22, 22, 26)),
     "roast": (["normal", "quaker", "frag"], (190, 190, 186)),
+    "roast on black": (["normal", "quaker", "frag"], (4, 4, 6)),
 }
 SEED_PX, LIMIT, NO_SEED = 110, 10, "no seed"
 VERDICTS = ("pass", "fail", "withheld")
@@ -76,9 +77,9 @@ def tray(rng, things, level):
 
 class Crop:
     def __init__(self, data, name, scratch):
-        self.data, self.name, self.scratch = data, name, scratch / name
+        self.data, self.name, self.scratch = data, name.split()[0], scratch / name
         self.grades, self.ground = CROPS[name]
-        rng, val = np.random.default_rng(0), seeds_of(data, name, "val")
+        rng, val = np.random.default_rng(0), seeds_of(data, self.name, "val")
         sound = val[self.grades[0]]
         things = [(grade, one) for grade in self.grades[1:] for one in val[grade][:100]]
         things += [(self.grades[0], one) for one in sound]
@@ -225,7 +226,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("scratch", type=Path, help="a folder for the models, which a later run uses again")
-    parser.add_argument("--crops", nargs="+", choices=CROPS, default=list(CROPS))
+    parser.add_argument("--crops", nargs="+", choices=CROPS, default=["soybeans", "roast"])
     parser.add_argument("--draws", type=int, default=3)
     parser.add_argument("--lots", type=int, default=36)
     parser.add_argument("--no-check", action="store_true", help="leave out the spot check")

@@ -45,7 +45,8 @@ def main() -> None:
             )
             photos, detector = [path for paths in val for path in paths], Detector(model)
             lot = grade_photos(photos, detector)
-            detected = [np.bincount(detector(path).class_id, minlength=len(val)) for path in photos]
+            order = [detector.classes.index(grade) for grade in options.grades]
+            detected = [np.bincount(detector(path).class_id, minlength=len(val))[order] for path in photos]
         result = assess(lot)
         called = np.array([[counts[grade] for grade in options.grades] for counts in result.photo_counts])
         right = (np.array([detected, called]) == np.eye(len(val))[truth]).all(2)

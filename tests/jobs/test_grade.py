@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from cottoneye import Detector, InputError, demo, grade, read_image
+from cottoneye.core import boxes
 from cottoneye.jobs import grade as grade_job
 from cottoneye.jobs.grade import grade_photos
 from cottoneye.media.images import resize, write_image
@@ -72,6 +73,17 @@ def test_an_unreadable_photo_stops_the_lot(cli, tray, tmp_path):
 def test_an_empty_tray_is_withheld(tmp_path):
     write_image(tmp_path / "empty.png", np.full((480, 640, 3), 220, np.uint8))
     assert grade(tmp_path / "empty.png", COTTON_MODEL, limit_percent=5, out=tmp_path).verdict == "withheld"
+
+
+def test_what_a_detector_has_no_box_for_counts_against_a_pass(untidy_tray, tmp_path, monkeypatch):
+    detect = Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *given: (found := detect(*given))[boxes.sizes(found.xyxy) > 25])
+    write_image(tmp_path / "lot.png", untidy_tray(30, pieces=15))
+    lot = grade_photos(tmp_path, COTTON_MODEL, limit_percent=25)
+    result = assess(lot)
+    assert (result.seeds, result.matter["piece"], result.verdict) == (30, 15, "undecided")
+    lot.remove(np.flatnonzero(lot.loose()))
+    assert assess(lot).verdict == "pass"
 
 
 def test_another_threshold_than_the_card_s_has_no_known_mistakes(tray):

@@ -1,5 +1,7 @@
 """The ``cottoneye`` program. A command's file loads only when it is called, which keeps start-up short."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -58,6 +60,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     warnings.filterwarnings("ignore", module=r"PIL\.")  # It warns of harmless faults in EXIF.
+    # A short command would spend a fifth of its time on OpenVINO's model converter, and on tidying up as it ends.
+    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+    atexit.register(gc.freeze)
     logger = logging.getLogger("cottoneye")
     logger.handlers, logger.propagate = [_Notices()], False
     logger.setLevel(logging.INFO)

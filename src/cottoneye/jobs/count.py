@@ -206,6 +206,8 @@ def count(
         raise UsageError("one_of_two_options", first="out", second="write")
     paths, images = _sources(photos)
     opened = as_finder(finder, region)
+    if len(paths) == 1:  # With more, the others are read meanwhile.
+        opened.engine.prepare()
     folder = output_folder(out, "count", [_COUNTS, _SEEDS, _MATTER, _NUMBERED], overwrite) if write else None
     if folder:
         refuse_own_output(paths, [folder / _NUMBERED])

@@ -176,9 +176,9 @@ def grade_photos(
         confusion=card.confusion if detector.confidence == card.threshold else None,
         single_photo_grades=card.single_photo_grades,
         design_effect=card.design_effect,
-        finder_sha256=used.sha256 if used else None,
-        other_finder=used is not None and used.sha256 != card.finder_sha256,
-        region=used.region if used else None,
+        finder_sha256=used.sha256,
+        other_finder=card.kind == "taught" and used.sha256 != card.finder_sha256,
+        region=used.region,
         cottoneye=__version__,
     )
     return Lot(name or _default_name(sources, paths), card.classes, sound, limit_percent, facts, entries, seeds)
@@ -242,10 +242,10 @@ def _sound_grade(detector: Detector, sound: str | None) -> str:
     return detector.classes[grade_number(detector.classes, sound)]
 
 
-def _finder(detector: Detector, finder: StrPath | Finder | None, region: Region | None) -> Finder | None:
+def _finder(detector: Detector, finder: StrPath | Finder | None, region: Region | None) -> Finder:
     if not detector.finder:
         if finder is not None or region is not None:
             raise InputError("trained_takes_no_finder", detector.path)
-        return None
+        return Finder(engine=detector.engine.name)
     used = detector.finder if finder is None else as_finder(finder, None)
     return used.within(region or used.region or detector.card.region)

@@ -70,10 +70,16 @@ class _OpenVino:
         self._uses[workers, shape] += 1
         # Each further shape must earn its place with four times the uses, which bounds time and memory.
         earned = self._uses[workers, shape] >= 0.75 * 4 ** max(sum(key[0] == workers for key in self._compiled), 1)
-        key = workers, shape if earned else None
-        if key not in self._compiled:
+        return self._for(workers, shape if earned else None)
+
+    def prepare(self) -> None:
+        with self._lock:
+            self._for(1, None)
+
+    def _for(self, workers: int, shape: _Shape | None) -> tuple[Any, list[Any]]:
+        if (key := (workers, shape)) not in self._compiled:
             model = self._model.clone()
-            if earned:
+            if shape:
                 model.reshape(list(shape))
             shared = {"NUM_STREAMS": workers, "PERFORMANCE_HINT": "THROUGHPUT", "ENABLE_CPU_PINNING": False}
             self._compiled[key] = self._core.compile_model(model, "CPU", shared if workers > 1 else {}), []
@@ -128,6 +134,11 @@ class Engine:
     def run(self, images: np.ndarray) -> list[np.ndarray]:
         """The network's outputs for RGB uint8 images, N × height × width × 3."""
         return self._backend.run(np.ascontiguousarray(images), WORKERS if this_thread.is_worker else 1)
+
+    def prepare(self) -> None:
+        """Start compiling on another thread, so that the first call need not wait so long."""
+        if isinstance(self._backend, _OpenVino):
+            threading.Thread(target=self._backend.prepare).start()
 
     def held(self, name: str) -> bytes | None:
         """A part that the model's file holds beside its network."""

@@ -6,9 +6,6 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load, save
 
-VIEWS = ("features", "colours")
-"""The two ways of measuring a seed. Features alone miss damage that is only a colour."""
-
 
 @dataclass(frozen=True, eq=False)
 class Spread:
@@ -26,7 +23,10 @@ class Spread:
 
 @dataclass(frozen=True)
 class Familiar:
-    """For each of `VIEWS` and each grade, a spread that is scaled so that a distance over 1 is unusual."""
+    """For each view and grade, a spread that is scaled so that a distance over 1 is unusual.
+
+    The views are `features` and `colours`, as features alone miss damage that is only a colour.
+    """
 
     spreads: dict[tuple[str, int], Spread]
 

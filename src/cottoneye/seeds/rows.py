@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cottoneye.core import outlines
+from cottoneye.core import boxes, outlines
 from cottoneye.core.detections import Detections
 from cottoneye.counting.numbering import by_kind, reading_order
 from cottoneye.runtime.detector import Detector
@@ -12,33 +12,57 @@ from cottoneye.runtime.grader import call
 from cottoneye.seeds.record import ROW, UNLIKE
 
 _HEAP_LAYERS = 3  # Unsplit matter is taken to be this many seeds deep.
+_BOXED = 0.5  # A thing with more of its own box within one of a detector's is accounted for.
 
 
-def rows_of(image: np.ndarray, detector: Detector, finder: Finder | None, sound: int) -> np.ndarray:
-    """The photo's seeds in reading order. With the `finder` of a taught model, all else that it saw follows them."""
-    if finder is None:
-        found = detector(image)
-        return _rows(found[reading_order(found)])
-
+def rows_of(image: np.ndarray, detector: Detector, finder: Finder, sound: int) -> np.ndarray:
+    """The photo's seeds in reading order, and then all else that the `finder` saw."""
     seen = finder.outline(image)
-    calls = detector.grader(image, seen, in_lot=True)
-    found, logits = calls.found, calls.logits
-    kinds, no_seed = found.class_id, len(detector.classes)
-    seeds, patches = kinds == SEED, found.confidence == 0
-    logits[kinds == PIECE, sound] = -np.inf
-    confidence, called = call(logits)
-    called[(kinds == OTHER) | patches] = no_seed
-    rows = _rows(Detections(found.xyxy, np.where(seeds, confidence, found.confidence), called))
-    rows["kind"], rows["grade"][~seeds] = kinds, no_seed
-    rows["unlike"][seeds & calls.unusual] = UNLIKE.index("unusual")
+    seed_areas = outlines.areas(seen.edges[seen.class_id == SEED])
+    seed_area = np.median(seed_areas) if len(seed_areas) else detector.card.object_px[1] ** 2
+    if detector.card.kind == "trained":
+        graded = detector(image)
+        rest = _unboxed(seen, graded.xyxy)
+        # A detector has no word for a piece, which is offered as the first kind of damage.
+        others = _matter_rows(rest, np.full(len(rest), int(sound == 0)), len(detector.classes))
+        others["may_hide"] = _may_hide(rest, rest.class_id, seed_area)
+        others = others[by_kind(rest)]
+        return np.concatenate([_rows(graded[reading_order(graded)]), others[others["may_hide"] > 0]])
 
-    areas = outlines.areas(found.edges)
-    seed_area = np.median(areas[seeds]) if seeds.any() else detector.card.object_px[1] ** 2
-    # A badly damaged seed can look foreign. What the model has been taught is litter is not in doubt.
-    rows["may_hide"] = np.isin(kinds, (PIECE, UNSPLIT)) | ((seen.class_id == OTHER) & seed_sized(found, seed_area))
-    rows["may_hide"][patches] = np.ceil(_HEAP_LAYERS * areas[patches] / seed_area).clip(2)
+    calls = detector.grader(image, seen, in_lot=True)
+    found, logits, seeds = calls.found, calls.logits, calls.found.class_id == SEED
+    logits[found.class_id == PIECE, sound] = -np.inf
+    confidence, called = call(logits)
+    rows = _matter_rows(found, called, len(detector.classes))
+    rows[seeds] = _rows(Detections(found.xyxy, confidence, called)[seeds])
+    rows["unlike"][seeds & calls.unusual] = UNLIKE.index("unusual")
+    rows["may_hide"] = _may_hide(found, seen.class_id, seed_area)
     order = by_kind(found)
     return rows[order[(~seeds | (confidence >= detector.confidence))[order]]]
+
+
+def _unboxed(seen: Detections, xyxy: np.ndarray) -> Detections:
+    """What a detector's boxes leave out. It has the say on what is a seed."""
+    shared = np.zeros(len(seen))
+    for rows, columns in boxes.bands(seen.xyxy, xyxy):
+        shared[rows] = boxes.shared_areas(seen.xyxy[rows], xyxy[columns]).max(1, initial=0)
+    rest = seen[shared < _BOXED * boxes.areas(seen.xyxy)]
+    rest.class_id[rest.class_id == SEED] = OTHER
+    return rest
+
+
+def _matter_rows(found: Detections, called: np.ndarray, no_seed: int) -> np.ndarray:
+    """Rows with no grade yet."""
+    nameless = (found.class_id == OTHER) | (found.confidence == 0)
+    rows = _rows(Detections(found.xyxy, found.confidence, np.where(nameless, no_seed, called)))
+    rows["kind"], rows["grade"] = found.class_id, no_seed
+    return rows
+
+
+def _may_hide(found: Detections, first_kinds: np.ndarray, seed_area: float) -> np.ndarray:
+    """A badly damaged seed can look foreign. What was only later set aside, as known litter, is not in doubt."""
+    one = np.isin(found.class_id, (PIECE, UNSPLIT)) | ((first_kinds == OTHER) & seed_sized(found, seed_area))
+    return np.where(found.confidence == 0, np.ceil(_HEAP_LAYERS * outlines.areas(found.edges) / seed_area).clip(2), one)
 
 
 def _rows(graded: Detections) -> np.ndarray:

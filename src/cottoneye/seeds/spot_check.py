@@ -71,7 +71,8 @@ class SpotCheck:
         return self.left[:count]
 
     def settles(self, more: int) -> bool:
-        return self._limit is not None and self.expected(more).against(self._limit) != "undecided"
+        interval = self.expected(more) if more else self.interval
+        return self._limit is not None and interval.against(self._limit) != "undecided"
 
     def expected(self, more: int) -> Interval:
         """The interval after `more` seeds, if they turn out as is likeliest."""

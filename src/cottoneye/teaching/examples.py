@@ -1,6 +1,7 @@
 """The seeds to teach from: found in photos that were sorted by grade, or reviewed in a lot."""
 
 import logging
+import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -60,6 +61,7 @@ def sorted_photos(source: StrPath | Mapping[str, StrPath | Iterable[StrPath]]) -
         grade = unicodedata.normalize("NFC", name)
         if not grade.strip() or grade in photos:
             raise InputError("grade_needs_name", name=name)
+        sources = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
         if not sources:
             raise InputError("grade_without_photos", grade=grade)
         photos[grade] = list_images(sources)
