@@ -14,7 +14,7 @@ import numpy as np
 from timing import COTTONEYE, median_ms, run_process
 
 from cottoneye import Detector, teach
-from cottoneye.jobs.grade import grade_photos
+from cottoneye.jobs.lot_photos import grade_photos
 from cottoneye.media.images import write_image
 from cottoneye.models import COTTON_MODEL
 from cottoneye.seeds.verdict import assess

@@ -24,7 +24,7 @@ from timing import COTTONEYE, run_process
 
 from cottoneye import Detector, Finder, teach
 from cottoneye.core import boxes
-from cottoneye.jobs.grade import grade_photos
+from cottoneye.jobs.lot_photos import grade_photos
 from cottoneye.media.images import resize, write_image
 from cottoneye.runtime.appearance import describe
 from cottoneye.runtime.finder.kinds import SEED

@@ -17,7 +17,7 @@ import numpy as np
 from timing import COTTONEYE, run_process
 
 from cottoneye import Detector
-from cottoneye.jobs.grade import grade_photos
+from cottoneye.jobs.lot_photos import grade_photos
 from cottoneye.media.images import list_images
 from cottoneye.seeds.verdict import assess
 

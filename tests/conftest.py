@@ -2,6 +2,7 @@ import json
 import logging
 import os
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import settings
 from safetensors.numpy import save_file
 
 from cottoneye.cli.main import main
+from cottoneye.seeds.record import ROW, Lot, ModelFacts, Photo
 from cottoneye.teaching.weights import FILE_NAME
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -139,3 +141,26 @@ def second_look(tmp_path_factory):
     path = tmp_path_factory.mktemp("dinov2") / FILE_NAME
     save_file({name: one.astype(np.float32) for name, one in tensors.items()}, path)
     return path
+
+
+@pytest.fixture(scope="session")
+def make_lot():
+    """A lot from each photo's (sound, damaged) calls, by a model that is right as often as given, in its top band."""
+
+    def make(trays, *, limit=None, recall=1.0, false_alarms=0.0, checked=1000, grades=("sound", "broken"), **facts):
+        rates = np.array([[1 - false_alarms, false_alarms], [1 - recall, recall]])
+        confusion = np.zeros((3, 3, 3), int)
+        confusion[2, :2, :2] = (rates * checked / 2).round()
+        seeds = np.zeros(np.sum(trays), ROW)
+        seeds["photo"] = np.repeat(np.arange(len(trays)), np.sum(trays, 1))
+        seeds["called"] = seeds["grade"] = np.concatenate([np.repeat([0, 1], tray) for tray in trays])
+        seeds["confidence"] = 0.9
+        place = np.arange(len(seeds))
+        corners = np.column_stack([place % 40, place // 40]) * 20
+        seeds["xyxy"] = np.hstack([corners, corners + 16])
+        model = {"name": "m.onnx", "sha256": "0" * 64, "kind": "taught", "trained_on": "made-up seeds", "drawn": False}
+        model |= {"band_edges": [0.6, 0.8], "confusion": confusion.tolist()} | facts
+        photos = [Photo(Path(f"tray {number}.jpg"), f"{number:064}", 800, 4000) for number in range(len(trays))]
+        return Lot("lot 7", list(grades), grades[0], limit, ModelFacts(**model), photos, seeds)
+
+    return make

@@ -15,7 +15,7 @@ ENGLISH, CHINESE = catalogue("en"), catalogue("zh")
 CODE_AT = dict.fromkeys(("Message", "InputError", "UsageError", "CottoneyeError", "MissingExtraError"), 0)
 CODE_AT |= {"Fault": 1, "report": 2}
 ANALYSTS_MEET = ("app", "core/card", "core/files", "core/stored", "media", "seeds", "teaching", "runtime")
-ANALYSTS_MEET += ("jobs/grade", "jobs/teach", "jobs/viewing", "jobs/detect")
+ANALYSTS_MEET += ("jobs/grade", "jobs/lot_photos", "jobs/teach", "jobs/viewing", "jobs/detect")
 # Mistakes that only a program can make, and what is said before there is a window.
 PROGRAMS_MEET = {"not_image_like", "not_uint8", "bad_image_shape", "bad_confidence", "bad_scale", "detector_is_open"}
 PROGRAMS_MEET |= {"taught_takes_no_scale", "unknown_language", "no_qt"}
@@ -86,16 +86,16 @@ def test_every_label_of_the_window_has_its_chinese(trees):
 
 
 def test_no_text_is_stale(trees):
-    used = set().union(*map(texts, trees.values()), (PACKAGE / "seeds/report.html").read_text("utf-8").split('"'))
-    built = ("unlike_", "grounds_", "some_")
+    used = set().union(*map(texts, trees.values()), (PACKAGE / "seeds/report/chart.svg").read_text("utf-8").split('"'))
+    built = ("unlike_", "grounds_", "some_", "detail_", "step_", "column_")
     system = ("No space left", "Permission denied", "No such file", "Read-only file", "Is a directory")
-    codes = {code.removesuffix("@window") for code in ENGLISH | CHINESE}
+    codes = {code.split("@")[0] for code in ENGLISH | CHINESE}
     assert {code for code in codes - used if not code.startswith(built + system)} == set()
 
 
 def test_each_wording_has_the_same_values():
     for code, text in [*ENGLISH.items(), *CHINESE.items()]:
-        assert fields(text) == fields(ENGLISH.get(code.removesuffix("@window"), code)), code
+        assert fields(text) == fields(ENGLISH.get(code.split("@")[0], code)), code
 
 
 def test_one_error_is_worded_for_each_reader(cli, tmp_path):

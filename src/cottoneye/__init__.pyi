@@ -11,6 +11,8 @@ from .jobs.demo import demo as demo
 from .jobs.detect import detect as detect
 from .jobs.evaluate import evaluate as evaluate
 from .jobs.grade import grade as grade
+from .jobs.grade import grade_each as grade_each
+from .jobs.lots import lots as lots
 from .jobs.replay import replay as replay
 from .jobs.teach import teach as teach
 from .jobs.track import track as track
@@ -22,6 +24,7 @@ from .media.video import read_video as read_video
 from .networks.specs import archs as archs
 from .runtime.detector import Detector as Detector
 from .runtime.finder.finder import Finder as Finder
+from .seeds.details import Details as Details
 from .seeds.record import Lot as Lot
 from .seeds.verdict import assess as assess
 from .training.compare import compare as compare

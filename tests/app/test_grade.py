@@ -7,7 +7,7 @@ from PySide6.QtCore import QLockFile, QPointF, Qt
 from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
 
 from cottoneye.core import boxes
-from cottoneye.jobs.grade import grade_photos
+from cottoneye.jobs.lot_photos import grade_photos
 from cottoneye.models import COTTON_MODEL
 from cottoneye.seeds.record import Lot
 from cottoneye.seeds.verdict import assess
@@ -55,7 +55,7 @@ def test_a_lot_goes_from_dropped_photos_to_its_report(qtbot, window, trays, drop
     assert review.verdict.word.text() == "Fail"
     choose_folder(tmp_path / "reports")
     for _ in range(2):
-        review.export_button.click()
+        review.menu.export_button.click()
         settle(window)
     reports = list(tmp_path.glob("reports/*/report.html"))
     assert len(reports) == 2

@@ -7,8 +7,8 @@ import pytest
 
 from cottoneye import Detector, InputError, demo, grade, read_image
 from cottoneye.core import boxes
-from cottoneye.jobs import grade as grade_job
-from cottoneye.jobs.grade import grade_photos
+from cottoneye.jobs import lot_photos
+from cottoneye.jobs.lot_photos import grade_photos
 from cottoneye.media.images import resize, write_image
 from cottoneye.models import COTTON_MODEL
 from cottoneye.seeds.record import Lot
@@ -123,8 +123,8 @@ def test_a_photo_that_passes_for_a_copy_counts_once_if_its_grade_differs(tmp_pat
     for name, counts in (("a.png", (3, 0, 0)), ("b.png", (0, 0, 3))):
         write_image(tmp_path / name, draw_cotton_tray(counts, seed=1, length_px=70)[0])
     shutil.copy(tmp_path / "b.png", tmp_path / "c.png")
-    survey = grade_job.survey
-    monkeypatch.setattr(grade_job, "survey", lambda *given: (survey(*given)[0], {1: 0, 2: 0}))
+    survey = lot_photos.survey
+    monkeypatch.setattr(lot_photos, "survey", lambda *given: (survey(*given)[0], {1: 0, 2: 0}))
     lot = grade_photos(tmp_path, COTTON_MODEL)
     assert ([photo.copy_of for photo in lot.photos], len(lot.seeds)) == ([None, None, 1], 6)
 

@@ -7,7 +7,7 @@ import onnx
 import pytest
 
 from cottoneye import Detector, Finder, InputError, count, teach
-from cottoneye.jobs.grade import grade_photos
+from cottoneye.jobs.lot_photos import grade_photos
 from cottoneye.media.images import resize, write_image
 from cottoneye.metrics.matching import match
 from cottoneye.models import COTTON_MODEL, FINDER_MODEL, ROW_MODEL

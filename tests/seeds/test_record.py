@@ -109,3 +109,20 @@ def test_pieces_and_heaps_are_saved_as_what_they_are(make_lot, tmp_path):
     again.regrade(102, "sound")
     again.confirm(102)
     assert (again.edits, again.loose()[102]) == ([], True)
+
+
+def test_each_save_of_one_lot_holds_its_latest_state(make_lot, tmp_path):
+    lot, more = make_lot([(8, 2)]), make_lot([(0, 0), (3, 3)])
+    for step in (
+        lambda: lot.regrade(1, "broken"),
+        lambda: lot.extend(more.photos[1:], more.seeds),
+        lambda: lot.remove(12),
+        *[lot.undo] * 2,
+        lambda: lot.add(0, (1, 1, 9, 9), "sound"),
+        lambda: lot.grades.__setitem__(1, "cracked"),
+    ):
+        step()
+        lot.save(tmp_path / "lot.json")
+        saved = Lot.open(tmp_path / "lot.json")
+        assert np.array_equal(saved.seeds, lot.seeds)
+        assert (saved.edits, len(saved.photos)) == (lot.edits, len(lot.photos))

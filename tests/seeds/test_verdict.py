@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.stats import binomtest
 
+from cottoneye.seeds.interval import exact
 from cottoneye.seeds.record import UNLIKE
-from cottoneye.seeds.replicates import disagreement
+from cottoneye.seeds.replicates import disagreement, for_growth
 from cottoneye.seeds.verdict import assess
 from cottoneye.teaching.folds import mistake_dispersion
 
@@ -195,3 +197,20 @@ def test_the_interval_covers_the_share_when_it_is_the_damaged_seeds_that_are_mis
         interval = assess(make_lot([(sound, damaged), *[(0, 0)] * missed])).damaged
         covered.append(interval is None or interval.low <= 0.08 <= interval.high)
     assert np.mean(covered) >= 0.93
+
+
+def test_adding_trays_until_a_lot_is_settled_seldom_passes_a_bad_one():
+    open_lots, passed = np.ones(1), 0  # The chance of each count of damaged seeds, among lots that are still undecided.
+    for seeds in range(100, 3201, 100):
+        open_lots = np.convolve(open_lots, stats.binom.pmf(np.arange(40), 100, 0.105))[: seeds // 5]
+        verdicts = np.array([exact(count, seeds, for_growth(100, seeds)).against(0.1) for count in range(seeds // 5)])
+        passed += open_lots[verdicts == "pass"].sum()
+        open_lots[verdicts != "undecided"] = 0
+    assert 0.01 < passed < 0.025
+
+
+def test_a_lot_that_grew_has_a_wider_interval_than_one_graded_at_once(make_lot):
+    whole, grown = make_lot([(95, 5)] * 4, limit=8), make_lot([(95, 5)] * 2, limit=8)
+    grown.extend(whole.photos[2:], whole.seeds[200:])
+    assert (assess(whole).verdict, assess(grown).verdict) == ("pass", "undecided")
+    assert [note.code for note in assess(grown).warnings] == ["grown"]

@@ -4,10 +4,10 @@ import tomllib
 from dataclasses import asdict
 from pathlib import Path
 
-from cottoneye import Detections, Detector, count, load_dataset, load_rig, teach, train
+from cottoneye import Detections, Detector, count, grade, load_dataset, load_rig, teach, train
 from cottoneye.core import boxes
 from cottoneye.core.card import Card
-from cottoneye.jobs.grade import grade_photos, rebuild
+from cottoneye.jobs.lot_photos import grade_photos
 from cottoneye.media.images import write_image
 from cottoneye.seeds.record import Lot
 from cottoneye.seeds.verdict import assess
@@ -27,11 +27,11 @@ def test_a_taught_model_of_format_1_counts_and_its_verdict_needs_review(tmp_path
 
 
 def test_a_lot_of_format_1_opens_whole(tmp_path):
-    stored, graded = json.loads((HERE / "lot-1.json").read_text("utf-8")), rebuild(HERE / "lot-1.json", out=tmp_path)
+    stored, graded = json.loads((HERE / "lot-1.json").read_text("utf-8")), grade(HERE / "lot-1.json", out=tmp_path)
     assert (graded.assessment.counts, graded.assessment.reviewed) == ({"sound": 19, "broken": 5}, 4)
     saved = json.loads((tmp_path / "lot.json").read_text("utf-8"))
     assert saved["seeds"] == [seed | {"kind": "seed", "may_hide": 0} for seed in stored["seeds"]]
-    assert saved["edits"] == [edit | {"analyst": ""} for edit in stored["edits"]]
+    assert saved["edits"] == [edit | {"analyst": "", "photos": []} for edit in stored["edits"]]
     assert saved["model"].items() >= stored["model"].items()
     while graded.lot.undo():
         pass

@@ -6,11 +6,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QStandardPaths
+from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
 from cottoneye.app.settings import Settings
 from cottoneye.app.window import Window
+from cottoneye.jobs.lots import home
 
 
 def open_window(settings: Settings) -> Window:
@@ -24,9 +25,8 @@ def open_window(settings: Settings) -> Window:
 
 def main(files: Sequence[Path]) -> int:
     application = QApplication(["cottoneye"])
-    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
     store = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "cottoneye", "app")
-    window = open_window(Settings(store, Path(documents, "cottoneye")))
+    window = open_window(Settings(store, home()))
     sys.excepthook = lambda kind, error, trace: window.banner.fail("Something went wrong", error)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler never runs inside Qt's event loop.
     window.open_files(list(files))

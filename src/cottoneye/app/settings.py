@@ -38,6 +38,15 @@ class Settings:
         paths = dict.fromkeys([str(path.absolute()), *self.get(f"recent/{kind}", [])])
         self.set(f"recent/{kind}", list(paths)[:_MAX_RECENT])
 
+    def lot_name(self, record: Path) -> str:
+        """As it was when the lot was last open. Its folder keeps the name that it was made with."""
+        return self.get("lot-names", {}).get(str(record.absolute()), record.parent.name)
+
+    def note_name(self, record: Path, name: str) -> None:
+        if self.lot_name(record) != name:
+            names = self.get("lot-names", {}) | {str(record.absolute()): name}
+            self.set("lot-names", {path: names[path] for path in self.get("recent/lots", []) if path in names})
+
     def ask_files(self, parent: QWidget, kind: str, title: str, types: str, many: bool = False) -> list[Path]:
         """Ask for files, starting where the last of this `kind` were."""
         if many:

@@ -33,6 +33,7 @@ _COLOURS = {
     "warn": ("#845400", "#f2c361"),
     "warn_paper": ("#fff5d6", "#382d14"),
 }
+VERDICT_TONES = {"pass": "good", "fail": "bad", "undecided": "warn"}
 _ROLES = {
     "window": ["Window"],
     "card": ["Base", "Button", "ToolTipBase"],
@@ -54,6 +55,7 @@ _GLYPHS = {
     "globe": "M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0h18M12 3c-5 5-5 13 0 18c5-5 5-13 0-18",
     "grade": "M8 5H5v16h14V5h-3M8 3h8v4H8zM8.5 14l2.5 2.5 4.5-5",
     "home": "M4 11l8-7 8 7v9h-5.5v-6h-5v6H4z",
+    "list": "M9 6h11M9 12h11M9 18h11M4 6h.5M4 12h.5M4 18h.5",
     "moon": "M20 14.5A8.5 8.5 0 1 1 9.5 4A7 7 0 0 0 20 14.5z",
     "pause": "M8.5 5v14M15.5 5v14",
     "photo": "M3 5h18v14H3zM3 16l5-5 5 5 3-3 5 5M15.5 9h.1",

@@ -12,6 +12,7 @@ from cottoneye.app import theme, words
 from cottoneye.app.banner import Banner
 from cottoneye.app.detect.page import DetectPage
 from cottoneye.app.grade.page import GradePage
+from cottoneye.app.lots import LotsPage
 from cottoneye.app.settings import Settings
 from cottoneye.app.start import StartPage
 from cottoneye.app.tasks import Worker
@@ -34,7 +35,10 @@ class Window(QMainWindow):
         self.grade.review.autosave.opened.connect(self.teach.offer_lot)
         self.grade.teaching_wanted.connect(partial(self.go, "teach"))
         self.teach.model_wanted.connect(self._grade_with)
-        self._pages = {"start": self.start, "teach": self.teach, "grade": self.grade, "detect": self.detect}
+        self.lots = LotsPage(settings, self.banner)
+        self.lots.record_chosen.connect(lambda record: self.open_files([record]))
+        self.grade.several_graded.connect(partial(self.go, "lots"))
+        self._pages = {name: getattr(self, name) for name in ("start", "teach", "grade", "lots", "detect")}
         self._stack = QStackedWidget()
         for page in self._pages.values():
             self._stack.addWidget(page)
@@ -106,6 +110,7 @@ class Window(QMainWindow):
             "start": Button("Start", partial(self.go, "start"), "home", "tab"),
             "teach": Button("Teach", partial(self.go, "teach"), "teach", "tab"),
             "grade": Button("Grade", partial(self.go, "grade"), "grade", "tab"),
+            "lots": Button("Lots", partial(self.go, "lots"), "list", "tab"),
             "detect": Button("Detect", partial(self.go, "detect"), "detect", "tab"),
         }
         group = QButtonGroup(self)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -33,6 +33,7 @@ Region = Annotated[
     tuple[float, float, float, float] | None,
     Parameter(help="Look only at this part of each photo: left, top, right and bottom, as shares from 0 to 1."),
 ]
+Language = Annotated[Literal["en", "zh"], Parameter(help="The language of the results: English or Simplified Chinese.")]
 Data = Annotated[Path, Parameter(help="A labelled set: its folder, or its entry file such as data.yaml.")]
 
 

@@ -1,6 +1,6 @@
 from cottoneye.cli import common
-from cottoneye.cli.common import Json, Out, Overwrite
-from cottoneye.cli.grade import Language, print_lot
+from cottoneye.cli.common import Json, Language, Out, Overwrite
+from cottoneye.cli.grade import print_lot
 
 
 def run(

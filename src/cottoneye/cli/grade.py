@@ -1,16 +1,15 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 from cottoneye.cli import common
-from cottoneye.cli.common import FinderFile, Json, Out, Overwrite, Region
+from cottoneye.cli.common import FinderFile, Json, Language, Out, Overwrite, Region
 from cottoneye.core.errors import UsageError
+from cottoneye.seeds.details import Details
 
 if TYPE_CHECKING:
     from cottoneye.jobs.grade import Graded
-
-Language = Annotated[Literal["en", "zh"], Parameter(help="The report's language: English or Simplified Chinese.")]
 
 
 def run(
@@ -21,19 +20,25 @@ def run(
     limit: float | None = None,
     sound: str | None = None,
     name: str | None = None,
+    barcode: bool = False,
+    each: bool = False,
     finder: FinderFile = None,
     region: Region = None,
+    photos_in: Path | None = None,
+    archive: bool = False,
+    details: Annotated[Details | None, Parameter(name="*", group="For the report")] = None,
     language: Language = "en",
     out: Out = None,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Grade the photos of one seed lot, and write report.html, seeds.csv and the record lot.json.
+    """Grade the photos of one seed lot, and write its report as HTML and PDF, its tables, and the record lot.json.
 
     Parameters
     ----------
     photos
-        Photos of the lot, or folders of them. Or a lot.json, to write its report afresh, with its reviews.
+        Photos of the lot, or folders of them. Or a lot.json, to write its report afresh with its reviews, and then any
+        photos to add to it.
     model
         A model file from 'teach' or 'train'. Required for photos.
     limit
@@ -42,29 +47,46 @@ def run(
         The grade that counts as undamaged. Default: the one that the model names.
     name
         The lot's name. Default: that of the photos' folder.
+    barcode
+        Take the lot's name from the barcode or QR code in its first photo.
+    each
+        Make one lot of each subfolder.
+    photos_in
+        The folder to which a lot.json's photos have moved.
+    archive
+        Copy the photos to --out too, so that the folder holds the whole lot.
     """
-    from cottoneye.jobs.grade import grade, rebuild
+    from cottoneye.jobs.grade import grade, grade_each
 
-    from_record = len(photos) == 1 and photos[0].suffix.lower() == ".json"
-    if from_record == (model is not None):
-        raise UsageError("photos_or_record")
-    if from_record and (finder or region):
-        raise UsageError("record_takes_no_finder")
-    options: dict[str, Any] = {"limit_percent": limit, "sound": sound, "name": name, "language": language}
-    with common.progress_bar() as progress:
-        options |= {"out": out, "overwrite": overwrite, "progress": progress}
-        result = (
-            grade(photos, model, finder=finder, region=region, **options) if model else rebuild(photos[0], **options)
-        )
+    options: dict[str, Any] = {"limit_percent": limit, "sound": sound, "details": details, "finder": finder}
+    options |= {
+        "barcode": barcode,
+        "region": region,
+        "language": language,
+        "archive": archive,
+        "out": out,
+        "overwrite": overwrite,
+    }
+    with common.progress_bar() as options["progress"]:
+        if not each:
+            results = [grade(photos, model, name=name, photos_in=photos_in, **options)]
+        elif model is None or name or photos_in or photos[1:]:
+            raise UsageError("each_takes_a_folder")
+        else:
+            results = grade_each(photos[0], model, **options)
     if json:
-        common.print_json(result, language=language)
-    else:
+        documents = [result.to_json(language) for result in results]
+        common.print_json({"lots": documents} if each else documents[0])
+    for result in () if json else results:
+        if each or barcode:
+            print(f"\n{result.lot.name}")
         print_lot(result, language)
 
 
 def print_lot(graded: "Graded", language: Language, more_rows: tuple[list[Any], ...] = ()) -> None:
     from cottoneye.messages import Message
     from cottoneye.seeds.interval import percent
+    from cottoneye.seeds.report.content import replicate_name
 
     def say(key: str, **values: Any) -> str:
         return Message(key, **values).text(language)
@@ -72,7 +94,7 @@ def print_lot(graded: "Graded", language: Language, more_rows: tuple[list[Any], 
     lot, result = graded.lot, graded.assessment
     rows = [
         [
-            say("pooled", count=len(one.photos)) if one.pooled else lot.photos[one.photos[0]].path.name,
+            replicate_name(lot, one, language),
             one.seeds,
             *one.counts,
             percent(one.damaged / one.seeds),

@@ -20,6 +20,7 @@ COMMANDS = {
     "count": "Count and measure the seeds in photos.",
     "teach": "Learn grades from a folder of photos per grade.",
     "grade": "Grade a seed lot and write its report.",
+    "lots": "List, search, chart and export the graded lots.",
     "train": "Train a detector from photos with boxes.",
     "eval": "Score a model on labelled photos.",
     "detect": "Find objects in photos, folders and video.",

@@ -1,35 +1,47 @@
 """`grade`: from the photos of a lot to its record, table and report."""
 
+import logging
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
-import numpy as np
-
-from cottoneye import __version__
-from cottoneye.core.errors import InputError
-from cottoneye.core.files import StrPath, atomic, file_hash, output_folder
+from cottoneye.core.errors import InputError, UsageError
+from cottoneye.core.files import StrPath, atomic, output_folder, refuse_overwrite, unique_stems
 from cottoneye.core.progress import Progress, silent
-from cottoneye.data.copies import Copies, survey
-from cottoneye.data.trained_on import recognised
-from cottoneye.media.images import list_images
-from cottoneye.messages import LANGUAGES, Language
-from cottoneye.runtime import appearance
+from cottoneye.jobs.lot_photos import add_trays, grade_photos, lots_in
+from cottoneye.messages import LANGUAGES, Language, Message
 from cottoneye.runtime.detector import Detector, as_detector
-from cottoneye.runtime.finder.finder import Finder, as_finder
-from cottoneye.runtime.finder.kinds import SEED
+from cottoneye.runtime.finder.finder import Finder
 from cottoneye.runtime.finder.region import Region
-from cottoneye.runtime.photos import each_photo
-from cottoneye.seeds.fit import unlike
-from cottoneye.seeds.record import Lot, ModelFacts, Photo, check_limit, grade_number
-from cottoneye.seeds.report import write_report, write_table
-from cottoneye.seeds.rows import rows_of
+from cottoneye.seeds import photo_files
+from cottoneye.seeds.details import Details
+from cottoneye.seeds.record import Lot
+from cottoneye.seeds.register import RECORD
+from cottoneye.seeds.report.content import compose
+from cottoneye.seeds.report.pages import as_html, as_pdf
+from cottoneye.seeds.report.tables import write_figures, write_table
 from cottoneye.seeds.verdict import Assessment, Verdict, assess
 
-RESULTS = RECORD, TABLE, REPORT = "lot.json", "seeds.csv", "report.html"
-MAX_SEEDS = 200_000
+RESULTS = _, TABLE, REPORT, PDF, WORKBOOK = RECORD, "seeds.csv", "report.html", "report.pdf", "lot.xlsx"
+_PHOTOS = "photos"
+
+log = logging.getLogger(__name__)
+
+
+class Options(TypedDict, total=False):
+    """What `grade_each` passes on to `grade`."""
+
+    limit_percent: float | None
+    sound: str | None
+    barcode: bool
+    details: Details | None
+    finder: StrPath | Finder | None
+    region: Region | None
+    language: Language
+    archive: bool
+    progress: Progress
 
 
 @dataclass(frozen=True)
@@ -46,10 +58,15 @@ class Graded:
     def report(self) -> Path:
         return self.folder / REPORT
 
+    @property
+    def pdf(self) -> Path:
+        return self.folder / PDF
+
     def to_json(self, language: Language = "en") -> dict[str, Any]:
         lot, result = self.lot, self.assessment
         return {
             "name": lot.name,
+            "details": lot.details.given(),
             "verdict": result.verdict,
             "limit_percent": lot.limit_percent,
             "sound": lot.sound,
@@ -81,171 +98,142 @@ class Graded:
             "record": str(self.folder / RECORD),
             "table": str(self.folder / TABLE),
             "report": str(self.report),
+            "pdf": str(self.pdf),
+            "workbook": str(self.folder / WORKBOOK),
         }
 
 
 def grade(
-    photos: StrPath | Iterable[StrPath],
-    model: StrPath | Detector,
+    photos: StrPath | Lot | Iterable[StrPath | Lot],
+    model: StrPath | Detector | None = None,
     *,
     limit_percent: float | None = None,
     sound: str | None = None,
     name: str | None = None,
+    barcode: bool = False,
+    details: Details | None = None,
     finder: StrPath | Finder | None = None,
     region: Region | None = None,
+    photos_in: StrPath | None = None,
     language: Language = "en",
+    archive: bool = False,
     out: StrPath | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Graded:
-    """Grade the photos of one lot, and write its record, table and report to `out`.
+    """Grade the photos of one lot, and write its record, tables and reports to `out`.
 
     There is a verdict only if `limit_percent`, the highest damaged share that may pass, is given. `sound` names the
     undamaged grade in place of the card's, and `finder` and `region` replace those that a taught model holds.
+    `barcode` takes the name from the first photo, and `archive` copies the photos to `out`. A folder whose photos lie
+    in several subfolders may hold several lots, so it needs a `name`, or else `grade_each`.
+
+    In place of the photos, or beside them, may stand a `Lot` or its lot.json, which is left as it is. Its results are
+    written afresh, with its reviews, the photos added as trays, and any limit, grade, name or detail that is given.
+    If its own photos have moved, they are sought in the folder `photos_in`.
     """
     _check_language(language)
-    folder = output_folder(out, "grade", RESULTS, overwrite)
-    lot = grade_photos(
-        photos,
-        model,
-        limit_percent=limit_percent,
-        sound=sound,
-        name=name,
-        finder=finder,
-        region=region,
-        progress=progress,
-    )
-    return write_lot(lot, language=language, out=folder, overwrite=overwrite, progress=progress)
+    record, sources = _record_and_photos(photos)
+    if record is None:
+        if model is None or photos_in:
+            raise UsageError("photos_or_record" if model is None else "only_for_a_record")
+        if len(subfolders := lots_in(sources)) > 1 and not name:
+            raise InputError("several_lots", sources[0], folders=list(subfolders))
+        folder = output_folder(out, "grade", RESULTS, overwrite)
+        lot = grade_photos(
+            sources,
+            model,
+            limit_percent=limit_percent,
+            sound=sound,
+            name=name,
+            barcode=barcode,
+            details=details,
+            finder=finder,
+            region=region,
+            progress=progress,
+        )
+    else:
+        if bool(sources) != (model is not None):
+            raise UsageError("trays_need_model")
+        if region or barcode or (finder and not sources):
+            raise UsageError("not_for_a_record", option="region" if region else "barcode" if barcode else "finder")
+        lot = _changed(record, details, limit_percent=limit_percent, sound=sound, name=name)
+        folder = output_folder(out, "grade", RESULTS, overwrite)
+        if photos_in and (lost := photo_files.locate(lot, photos_in, progress)):
+            log.warning(Message("not_located", photos=[photo.path.name for photo in lost]))
+        if model is not None:
+            add_trays(lot, sources, model, finder=finder, progress=progress)
+    return write_lot(lot, language=language, archive=archive, out=folder, overwrite=overwrite, progress=progress)
 
 
-def grade_photos(
-    photos: StrPath | Iterable[StrPath],
+def grade_each(
+    folder: StrPath,
     model: StrPath | Detector,
     *,
-    limit_percent: float | None = None,
-    sound: str | None = None,
-    name: str | None = None,
-    finder: StrPath | Finder | None = None,
-    region: Region | None = None,
-    progress: Progress = silent,
-) -> Lot:
-    """The record of a lot, with nothing written yet."""
-    check_limit(limit_percent)
-    # Sources are listed one by one, so that a photo which two of them name is flagged like any other copy.
-    sources = [photos] if isinstance(photos, str | os.PathLike) else list(photos)
-    if not (paths := [path for source in sources for path in list_images(source)]):
-        raise InputError("no_photos")
-    detector = as_detector(model)
-    card = detector.card
-    sound = _sound_grade(detector, sound)
-    used = _finder(detector, finder, region)
-    prints, look_alikes = survey(paths, progress)
-    copies = Copies(prints, look_alikes)
-
-    parts, descriptions, total = [], [], 0
-
-    def look(_: int, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        rows = rows_of(image, detector, used, card.classes.index(sound))
-        return rows, appearance.describe(image, rows["xyxy"][rows["kind"] == SEED])
-
-    for at, (rows, described) in each_photo([paths[number] for number in copies.files], look, "Grading", progress):
-        rows["photo"] = number = copies.files[at]
-        if not copies.counts(number, set(rows["called"][rows["kind"] == SEED].tolist())):
-            continue
-        if (total := total + len(rows)) > MAX_SEEDS:
-            raise InputError("lot_too_large", max_seeds=MAX_SEEDS)
-        parts.append(rows)
-        descriptions.append(described)
-    seeds = np.concatenate(parts)
-    whole = seeds["kind"] == SEED
-    seeds["unlike"][whole] = unlike(card, card.classes.index(sound), seeds[whole], np.concatenate(descriptions))
-
-    taught_from = recognised(card.fingerprints, prints)
-    entries = [
-        Photo(path, each.digest.hex(), each.sample.width, each.sample.height, copies.original_of(number), taught)
-        for number, (path, each, taught) in enumerate(zip(paths, prints, taught_from, strict=True))
-    ]
-    facts = ModelFacts(
-        name=detector.path.name,
-        sha256=file_hash(detector.path),
-        kind=card.kind,
-        trained_on=card.trained_on,
-        drawn=card.drawn,
-        band_edges=card.band_edges,
-        # The card's mistakes were counted at its own threshold, and do not hold at another.
-        confusion=card.confusion if detector.confidence == card.threshold else None,
-        single_photo_grades=card.single_photo_grades,
-        design_effect=card.design_effect,
-        finder_sha256=used.sha256,
-        other_finder=card.kind == "taught" and used.sha256 != card.finder_sha256,
-        region=used.region,
-        cottoneye=__version__,
-    )
-    return Lot(name or _default_name(sources, paths), card.classes, sound, limit_percent, facts, entries, seeds)
+    out: StrPath | None = None,
+    overwrite: bool = False,
+    **options: Unpack[Options],
+) -> list[Graded]:
+    """Grade each subfolder as a lot of its own, into a subfolder of `out`. The `options` are as for `grade`."""
+    if not (lots := lots_in([folder])):
+        raise InputError("each_takes_a_folder", folder)
+    stems = unique_stems(Path(f"{name}.lot") for name in lots)
+    parent, detector = output_folder(out, "grade", ()), as_detector(model)
+    refuse_overwrite((parent / stem / name for stem in stems for name in RESULTS), overwrite)
+    graded = []
+    for (name, paths), stem in zip(lots.items(), stems, strict=True):
+        own = None if options.get("barcode") else name
+        graded.append(grade(paths, detector, name=own, out=parent / stem, overwrite=overwrite, **options))
+    return graded
 
 
 def write_lot(
     lot: Lot,
     *,
     language: Language = "en",
+    archive: bool = False,
     out: StrPath | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Graded:
-    """Write the record, table and report of a lot as it stands, reviews included."""
+    """Write the record, tables and reports of a lot as it stands, reviews included."""
     _check_language(language)
     folder = output_folder(out, "grade", RESULTS, overwrite)
+    if archive:
+        lot = photo_files.archived(lot, folder / _PHOTOS, progress)
     assessment = assess(lot)
-    # The table may be open in a spreadsheet. If it cannot be replaced, neither are the others.
-    with atomic(folder / REPORT) as report:
-        write_report(lot, assessment, report, language, progress)
+    report = compose(lot, assessment, language, progress)
+    # Any of these may be open in another program. The record is replaced last, and only if they all were.
+    with (
+        atomic(folder / RECORD) as record,
+        atomic(folder / REPORT) as page,
+        atomic(folder / PDF) as pdf,
+        atomic(folder / WORKBOOK) as workbook,
+    ):
+        page.write_bytes(as_html(report))
+        pdf.write_bytes(as_pdf(report))
+        write_figures(lot, assessment, report, workbook)
+        lot.save(record)
         write_table(lot, folder / TABLE)
-        lot.save(folder / RECORD)
     return Graded(folder, lot, assessment)
 
 
-def rebuild(
-    record: StrPath,
-    *,
-    limit_percent: float | None = None,
-    sound: str | None = None,
-    name: str | None = None,
-    language: Language = "en",
-    out: StrPath | None = None,
-    overwrite: bool = False,
-    progress: Progress = silent,
-) -> Graded:
-    """Write the results of a saved lot afresh. A limit, sound grade or name that is given replaces the record's."""
-    lot = Lot.open(record)
-    changes = {"limit_percent": limit_percent, "sound": sound, "name": name}
-    lot = replace(lot, **{key: value for key, value in changes.items() if value is not None})  # type: ignore[arg-type]
-    return write_lot(lot, language=language, out=out, overwrite=overwrite, progress=progress)
+def _record_and_photos(
+    given: StrPath | Lot | Iterable[StrPath | Lot],
+) -> tuple[StrPath | Lot | None, list[StrPath]]:
+    sources = [given] if isinstance(given, str | os.PathLike | Lot) else list(given)
+    records = [one for one in sources if isinstance(one, Lot) or Path(one).suffix.lower() == ".json"]
+    if records[1:]:
+        raise UsageError("one_record_only")
+    return next(iter(records), None), [one for one in sources if not isinstance(one, Lot) and one not in records]
+
+
+def _changed(record: StrPath | Lot, details: Details | None, **changes: Any) -> Lot:
+    lot = record.copy() if isinstance(record, Lot) else Lot.open(record)
+    changes |= {"details": lot.details.updated(details), "analyst": (details and details.analyst) or None}
+    return replace(lot, **{key: value for key, value in changes.items() if value is not None})
 
 
 def _check_language(language: str) -> None:
     if language not in LANGUAGES:
         raise InputError("unknown_language", language=language, languages=", ".join(LANGUAGES))
-
-
-def _default_name(sources: list[StrPath], paths: list[Path]) -> str:
-    """That of the one folder or photo that was named, or else of the first photo's folder."""
-    if len(sources) == 1 and Path(sources[0]).is_dir():
-        return Path(sources[0]).resolve().name
-    return paths[0].stem if len(paths) == 1 else paths[0].parent.resolve().name
-
-
-def _sound_grade(detector: Detector, sound: str | None) -> str:
-    if len(detector.classes) < 2:
-        raise InputError("single_class", detector.path)
-    if (sound := sound or detector.card.sound) is None:
-        raise InputError("no_sound_grade", detector.path, classes=", ".join(detector.classes))
-    return detector.classes[grade_number(detector.classes, sound)]
-
-
-def _finder(detector: Detector, finder: StrPath | Finder | None, region: Region | None) -> Finder:
-    if not detector.finder:
-        if finder is not None or region is not None:
-            raise InputError("trained_takes_no_finder", detector.path)
-        return Finder(engine=detector.engine.name)
-    used = detector.finder if finder is None else as_finder(finder, None)
-    return used.within(region or used.region or detector.card.region)

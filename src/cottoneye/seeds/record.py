@@ -1,7 +1,7 @@
 """The lot record: every seed of a graded lot, with an analyst's reviews."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,6 +14,7 @@ from cottoneye.core import boxes
 from cottoneye.core.errors import InputError, UsageError
 from cottoneye.core.files import StrPath
 from cottoneye.runtime.finder.kinds import KINDS, OTHER, PIECE, SEED
+from cottoneye.seeds.details import Details
 
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
 UNLIKE = (None, "colour", "lighting", "shape", "ground", "small", "large", "exposure", "blur", "unusual")
@@ -85,6 +86,8 @@ class Edit:
     grades_before: list[Count]
     reviewed_before: list[bool]
     analyst: str = ""
+    photos: list[Count] = field(default_factory=list)
+    """Those that it added."""
 
 
 @dataclass(eq=False)
@@ -109,6 +112,7 @@ class Lot:
     edits: list[Edit] = field(default_factory=list)
     analyst: str = ""
     """Who makes the edits from now on. It is stored with each of them."""
+    details: Details = field(default_factory=Details)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "limit_percent":
@@ -129,6 +133,14 @@ class Lot:
     def checking(self) -> bool:
         """Whether a spot check has been started."""
         return any(edit.action == "check" for edit in self.edits)
+
+    @property
+    def first_photos(self) -> int:
+        """How many it had before any trays were added."""
+        return next((edit.photos[0] for edit in self.edits if edit.photos), len(self.photos))
+
+    def copy(self) -> "Lot":
+        return replace(self, seeds=self.seeds.copy(), photos=self.photos.copy(), edits=self.edits.copy())
 
     def is_damage(self, grades: np.ndarray) -> np.ndarray:
         return (grades != self.sound_number) & (grades != self.no_seed)
@@ -226,6 +238,14 @@ class Lot:
         self.edits.append(Edit(now(), "add", [len(self.seeds) - 1], [], [], self.analyst))
         return len(self.seeds) - 1
 
+    def extend(self, photos: list[Photo], seeds: np.ndarray) -> None:
+        """Take in graded trays, as one step. Their rows and copies number the photos on from the lot's own."""
+        rows, numbers = (
+            list(range(len(own), len(own) + len(more))) for own, more in ((self.seeds, seeds), (self.photos, photos))
+        )
+        self.seeds, self.photos = np.append(self.seeds, seeds), self.photos + photos
+        self.edits.append(Edit(now(), "trays", rows, [], [], self.analyst, numbers))
+
     def box_at(self, photo: int, x: float, y: float) -> np.ndarray:
         """A box of the photo's usual seed size around a point, for adding a seed with one click."""
         own = self.seeds["xyxy"][(self.seeds["photo"] == photo) & (self.seeds["kind"] == SEED)]
@@ -246,8 +266,9 @@ class Lot:
         if not self.edits:
             return None
         edit = self.edits.pop()
-        if edit.action == "add":
+        if edit.action in ("add", "trays"):
             self.seeds = np.delete(self.seeds, edit.seeds)
+            self.photos = self.photos[: len(self.photos) - len(edit.photos)]
         else:
             self.seeds["grade"][edit.seeds] = edit.grades_before
             self.seeds["reviewed"][edit.seeds] = edit.reviewed_before

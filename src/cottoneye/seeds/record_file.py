@@ -1,21 +1,24 @@
 """A lot record on disk. See docs/lot-method.md for the format."""
 
+import json
 import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from msgspec import Meta, Struct, to_builtins
 
 from cottoneye.core.card import confusion_fits
 from cottoneye.core.errors import InputError
-from cottoneye.core.files import write_json
+from cottoneye.core.files import write_bytes
 from cottoneye.core.stored import damaged, read_versioned
 from cottoneye.data.formats.documents import read_json
 from cottoneye.messages import Message
 from cottoneye.runtime.finder.kinds import KINDS, SEED
+from cottoneye.seeds.details import Details
 from cottoneye.seeds.record import ROW, UNLIKE, Count, Edit, Lot, ModelFacts, Photo, grade_number
 
 FORMAT_VERSION = 2
@@ -55,20 +58,40 @@ class _Record(Struct):
     photos: list[_Photo]
     seeds: list[_Seed]
     edits: list[Edit]
+    details: Details = Details()
+
+
+# A review saves after every key, so each lot's rows are kept as they were last written, with their grades' names.
+_written: WeakKeyDictionary[Lot, tuple[list[str], np.ndarray, list[bytes]]] = WeakKeyDictionary()
 
 
 def write(lot: Lot, path: Path) -> None:
-    names, boxes = [*lot.grades, None], lot.seeds["xyxy"].astype(float).round(1).tolist()
-    rows = lot.seeds[[name for name in ROW.names or () if name != "xyxy"]].tolist()
-    seeds = [
-        _Seed(photo, box, names[called], confidence, UNLIKE[unlike], names[grade], reviewed, KINDS[kind], may_hide)
-        for box, (photo, called, confidence, unlike, grade, reviewed, kind, may_hide) in zip(boxes, rows, strict=True)
-    ]
     photos = [_stored_photo(photo, path.parent) for photo in lot.photos]
     # msgspec writes only what it read, so these are made afresh with the fields that an earlier format lacked.
     model, edits = replace(lot.model), [replace(edit) for edit in lot.edits]
     facts = lot.name, lot.created, lot.grades, lot.sound, lot.limit_percent, model
-    write_json(path, to_builtins(_Record(FORMAT_VERSION, *facts, photos, seeds, edits), enc_hook=np.generic.item))
+    record = _Record(FORMAT_VERSION, *facts, photos, [], edits, replace(lot.details))
+    del (document := to_builtins(record, enc_hook=np.generic.item))["seeds"]
+    write_bytes(path, b'%b, "seeds": [\n%b\n]}\n' % (_encoded(document)[:-1], b",\n".join(_seed_lines(lot))))
+
+
+def _encoded(document: object) -> bytes:
+    return json.dumps(document, ensure_ascii=False, allow_nan=False).encode(errors="backslashreplace")
+
+
+def _seed_lines(lot: Lot) -> list[bytes]:
+    grades, before, lines = _written.get(lot, ([], lot.seeds[:0], []))
+    kept = min(len(before), len(lot.seeds)) if grades == lot.grades else 0
+    changed = np.append(np.flatnonzero(before[:kept] != lot.seeds[:kept]), np.arange(kept, len(lot.seeds)))
+    lines, names = lines[:kept] + [b""] * (len(lot.seeds) - kept), [*lot.grades, None]
+    for at, row in zip(changed.tolist(), lot.seeds[changed].tolist(), strict=True):
+        photo, xyxy, called, confidence, unlike, grade, reviewed, kind, may_hide = row
+        call = names[called], confidence, UNLIKE[unlike], names[grade], reviewed
+        lines[at] = _encoded(
+            to_builtins(_Seed(photo, xyxy.astype(float).round(1).tolist(), *call, KINDS[kind], may_hide))
+        )
+    _written[lot] = lot.grades.copy(), lot.seeds.copy(), lines
+    return lines
 
 
 def read(path: Path) -> Lot:
@@ -76,11 +99,14 @@ def read(path: Path) -> Lot:
     try:
         photos, seeds = [_photo(entry, path.parent) for entry in record.photos], _rows(record)
         facts = record.name, record.grades, record.sound, record.limit_percent, record.model
-        lot = Lot(*facts, photos, seeds, record.created, record.edits)
+        lot = Lot(*facts, photos, seeds, record.created, record.edits, details=record.details)
     except InputError as error:
         raise damaged("lot_record", path, error) from error
     copied = [photo.copy_of for photo in photos if photo.copy_of is not None]
     edited = [seed for edit in lot.edits for seed in edit.seeds]
+    added = [photo for edit in lot.edits for photo in edit.photos]
+    if added != list(range(len(photos) - len(added), len(photos))):
+        raise damaged("lot_record", path, Message("dangling_reference"))
     if max([*seeds["photo"], *copied], default=-1) >= len(photos) or max(edited, default=-1) >= len(seeds):
         raise damaged("lot_record", path, Message("dangling_reference"))
     if not confusion_fits(lot.model.confusion, lot.model.band_edges, lot.grades):

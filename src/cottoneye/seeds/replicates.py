@@ -38,3 +38,11 @@ def disagreement(damaged: np.ndarray, seeds: np.ndarray) -> float:
     if np.mean(spread >= spread[0] - 1e-9) >= DISAGREEMENT_LEVEL:
         return 1.0
     return max(1.0, float(spread[0] / (share * (1 - share)) / (len(seeds) - 1)))
+
+
+def for_growth(first_seeds: int, seeds: int) -> float:
+    """How many seeds are worth one in a lot that has grown, as each look at the verdict is another chance to pass.
+
+    It is fitted so that a lot just over the limit seldom passes, even if it gains tray after tray until it is settled.
+    """
+    return 1.25 + 0.2 * float(np.log2(seeds / max(first_seeds, 1))) if seeds > first_seeds else 1.0

@@ -12,7 +12,7 @@ from cottoneye.seeds import doubts
 from cottoneye.seeds.interval import Interval, percent
 from cottoneye.seeds.record import Lot
 from cottoneye.seeds.remedies import remedies
-from cottoneye.seeds.replicates import Replicate, disagreement, replicate_photos
+from cottoneye.seeds.replicates import Replicate, disagreement, for_growth, replicate_photos
 from cottoneye.seeds.spot_check import SpotCheck
 from cottoneye.seeds.unchecked import ErrorRates, unchecked_interval
 
@@ -45,6 +45,8 @@ class Assessment:
     spot_check: SpotCheck = field(repr=False, compare=False)
     empty_photos: int
     heaps: int
+    first_seeds: int
+    """Those that the lot had before any trays were added."""
 
     @property
     def seeds(self) -> int:
@@ -70,7 +72,8 @@ class Assessment:
         """What would settle a lot that neither passes nor fails."""
         if self.limit_percent is None or self.verdict in ("pass", "fail") or not self.seeds:
             return []
-        return remedies(self.spot_check, self.seeds, self.limit_percent / 100, self.empty_photos, self.heaps)
+        limit = self.limit_percent / 100
+        return remedies(self.spot_check, self.first_seeds, self.seeds, limit, self.empty_photos, self.heaps)
 
     @property
     def headline(self) -> Message:
@@ -104,7 +107,9 @@ def assess(lot: Lot) -> Assessment:
         for photos, pooled in replicate_photos(by_photo.sum(1))
         for counts in [by_photo[photos].sum(0)]
     ]
-    effect = disagreement(*(np.array([getattr(one, name) for one in replicates]) for name in ("damaged", "seeds")))
+    spread = disagreement(*(np.array([getattr(one, name) for one in replicates]) for name in ("damaged", "seeds")))
+    first_seeds = int(by_photo[: lot.first_photos].sum())
+    effect = spread * for_growth(first_seeds, by_photo.sum())
     rates = ErrorRates.of(lot)
     check = SpotCheck(lot, effect, rates.false_alarms.share if rates else 0)
     # Once a check has begun, the model cannot end it early.
@@ -139,9 +144,10 @@ def assess(lot: Lot) -> Assessment:
         matter=matter,
         damaged=damaged,
         reasons=reasons,
-        warnings=_warnings(lot, replicates if effect > 1 else [], {"unlike": unlike} | matter),
+        warnings=_warnings(lot, replicates if spread > 1 else [], {"unlike": unlike} | matter),
         spot_check=check,
         empty_photos=empty_photos,
+        first_seeds=first_seeds,
         heaps=int((lot.patches() & lot.loose()).sum()),
     )
 
@@ -161,6 +167,8 @@ def _warnings(lot: Lot, disagreeing: list[Replicate], unseen: dict[str, int]) ->
     notes = [Message("drawn")] if lot.model.drawn else []
     if shares := [one.damaged / one.seeds for one in disagreeing]:
         notes.append(Message("disagree", low=percent(min(shares)), high=percent(max(shares))))
+    if added := len(lot.photos) - lot.first_photos:
+        notes.append(Message("grown", count=added))
     named = {
         "copies": [f"{p.path.name} = {lot.photos[p.copy_of].path.name}" for p in lot.photos if p.copy_of is not None],
         "empty": [photo.path.name for photo in lot.empty_photos()],

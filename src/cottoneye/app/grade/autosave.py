@@ -10,8 +10,8 @@ from cottoneye.app.page import Page
 from cottoneye.app.settings import unused_path
 from cottoneye.app.widgets import Button, Label, plain_tip, row, set_tone
 from cottoneye.app.words import tr
-from cottoneye.jobs.grade import RECORD
 from cottoneye.seeds.record import Lot
+from cottoneye.seeds.register import RECORD
 
 
 class Autosave(QWidget):
@@ -41,6 +41,7 @@ class Autosave(QWidget):
         self._unlock()
         self.lot, self.path, self._lock, self.saved = lot, path, lock, True
         self._page.settings.note_recent("lots", path)
+        self._page.settings.note_name(path, lot.name)
         if not path.exists():
             self.save()
         self.refresh()
@@ -60,6 +61,7 @@ class Autosave(QWidget):
             if not self.saved:
                 self._page.banner.dismiss()
             self.saved = True
+            self._page.settings.note_name(self.path, self.lot.name)
         self.refresh()
 
     def release(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from cottoneye.app import theme
 from cottoneye.app.grade.fields import LimitField
@@ -28,6 +28,8 @@ class LotForm(QWidget):
         self.picker.changed.connect(self.refresh)
         self.name, self.limit, self.sound = QLineEdit(), LimitField(), ComboBox()
         self.limit.set_percent(page.settings.get("limit"))
+        self.barcode = QCheckBox()
+        self.barcode.setChecked(page.settings.get("barcode", False))
         self._sound_row = holding(row(Label("Which grade is undamaged?"), (self.sound, 1)))
         self._teach = Button("No model yet? Teach one", teach, "teach", "flat")
         self.submit = Button("Grade the lot", submit, role="primary")
@@ -48,7 +50,7 @@ class LotForm(QWidget):
                 gap_px=16,
             ),
             10,
-            row(STRETCH, self.submit),
+            row(self.barcode, STRETCH, self.submit),
         )
         self.recent, self._none = QListWidget(), Label("Lots that you grade will be listed here.", "quiet", wrap=True)
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -69,12 +71,13 @@ class LotForm(QWidget):
         detector = self.picker.detector
         self._teach.setVisible(detector is None)
         self.name.setPlaceholderText(tr("The folder's name, if left empty"))
+        self.barcode.setText(tr("Read the name from a barcode in the first photo"))
         self.sound.setPlaceholderText(tr("Choose a grade"))
         self.sound.offer(detector.classes if detector and detector.card.sound is None else [], -1)
         self._sound_row.setVisible(self.sound.count() > 0)
         self.recent.clear()
         for path in self._settings.recent("lots"):
-            item = QListWidgetItem(theme.icon("grade", "quiet"), path.parent.name, self.recent)
+            item = QListWidgetItem(theme.icon("grade", "quiet"), self._settings.lot_name(path), self.recent)
             item.setData(Qt.ItemDataRole.UserRole, path)
             item.setToolTip(plain_tip(str(path)))
         self._none.setVisible(not self.recent.count())

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QMessageBox, QStackedWidget
 
 from cottoneye.app.banner import Banner
 from cottoneye.app.grade.form import LotForm
@@ -15,12 +15,16 @@ from cottoneye.app.tasks import Task
 from cottoneye.app.widgets import row
 from cottoneye.app.words import language, tr
 from cottoneye.jobs.demo import demo
-from cottoneye.jobs.grade import RECORD, grade_photos
+from cottoneye.jobs.lot_photos import grade_photos, lots_in
+from cottoneye.runtime.detector import Detector
+from cottoneye.seeds.details import Details
 from cottoneye.seeds.record import Lot
+from cottoneye.seeds.register import RECORD
 
 
 class GradePage(Page):
     teaching_wanted = Signal()
+    several_graded = Signal()
 
     def __init__(self, settings: Settings, banner: Banner) -> None:
         super().__init__(settings, banner)
@@ -56,23 +60,58 @@ class GradePage(Page):
             return self.banner.tell("warn", "Choose a model first")
         if form.sound.count() > 1 and form.sound.currentIndex() < 0:
             return self.banner.tell("warn", "Say which grade is undamaged")
-        photos, limit, name, sound = form.photos.sources, form.limit.percent, form.name.text(), form.sound.currentText()
-        self.settings.set("limit", limit)
+        self.settings.set("limit", form.limit.percent)
+        self.settings.set("barcode", form.barcode.isChecked())
+        photos, name = form.photos.sources, form.name.text().strip()
+
+        def done(folders: dict[str, list[Path]]) -> None:
+            if len(folders) < 2 or (each := self._ask_if_several(list(folders))) is False:
+                self._grade(detector, [(name, photos)])
+            elif each:
+                self._grade(detector, [("" if form.barcode.isChecked() else key, own) for key, own in folders.items()])
+
+        return self.worker.start(lambda task: lots_in(list(photos)), done, "The lot could not be graded")
+
+    def _grade(self, detector: Detector, lots: list[tuple[str, list[Path]]]) -> None:
+        form, home = self.form, self.settings.home / "lots"
+        limit, sound, barcode = form.limit.percent, form.sound.currentText(), form.barcode.isChecked()
+        details = Details(**self.settings.get("details", {}))
 
         def work(task: Task) -> tuple[Lot, Path]:
-            lot = grade_photos(
-                photos,
-                detector,
-                limit_percent=limit,
-                sound=sound or None,
-                name=name.strip() or None,
-                progress=task.progress,
-            )
+            for name, photos in lots:
+                lot = grade_photos(
+                    photos,
+                    detector,
+                    limit_percent=limit,
+                    sound=sound or None,
+                    name=name or None,
+                    barcode=barcode,
+                    details=details,
+                    progress=task.progress,
+                )
+                record = unused_path(home, lot.name) / RECORD
+                if lots[1:]:
+                    lot.save(record)
             task.post(form.photos.clear)
             task.post(form.name.clear)
-            return lot, unused_path(self.settings.home / "lots", lot.name) / RECORD
+            return lot, record
 
-        return self._start(work, "The lot could not be graded")
+        if lots[1:]:
+            self.worker.start(work, lambda _: self.several_graded.emit(), "The lot could not be graded")
+        else:
+            self._start(work, "The lot could not be graded")
+
+    def _ask_if_several(self, folders: list[str]) -> bool | None:
+        """Whether each folder is a lot, or None if the user cancels."""
+        box = QMessageBox(QMessageBox.Icon.Question, "cottoneye", "")
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(tr("The photos lie in several folders: {folders:names}. Is each a lot?", folders=folders))
+        box.setParent(self, Qt.WindowType.Dialog)
+        each = box.addButton(tr("One lot of each"), QMessageBox.ButtonRole.YesRole)
+        together = box.addButton(tr("All one lot"), QMessageBox.ButtonRole.NoRole)
+        box.addButton(QMessageBox.StandardButton.Cancel)
+        box.exec()
+        return {each: True, together: False}.get(box.clickedButton())  # type: ignore[call-overload]
 
     def open_record(self, path: Path) -> None:
         self._start(lambda task: (Lot.open(path), path), "This cannot be opened")

@@ -1,6 +1,5 @@
 """A graded lot: its verdict, photos and review grid, with every edit saved as it is made."""
 
-import copy
 import getpass
 from collections.abc import Callable
 from pathlib import Path
@@ -14,14 +13,13 @@ from cottoneye.app.grade.actions import ActionBar, KeyButton
 from cottoneye.app.grade.autosave import Autosave
 from cottoneye.app.grade.fields import LimitField
 from cottoneye.app.grade.grid import SeedGrid
+from cottoneye.app.grade.lot_menu import LotMenu
 from cottoneye.app.grade.tray import TrayPanel
 from cottoneye.app.grade.verdict import VerdictPanel
 from cottoneye.app.page import Page
-from cottoneye.app.settings import unused_path
 from cottoneye.app.widgets import STRETCH, Button, ComboBox, Label, Panel, column, row
-from cottoneye.app.words import language, tr
+from cottoneye.app.words import tr
 from cottoneye.core import boxes
-from cottoneye.jobs.grade import write_lot
 from cottoneye.runtime.finder.kinds import OTHER, PIECE
 from cottoneye.seeds.pictures import inks
 from cottoneye.seeds.record import Lot
@@ -37,8 +35,8 @@ class Review(QWidget):
         self.name, self.limit, self.filter = QLineEdit(), LimitField(), ComboBox()
         self.analyst, self.heading = QLineEdit(page.settings.get("analyst") or getpass.getuser()), Label(role="strong")
         self.analyst.textEdited.connect(self._take_analyst)
-        self.analyst.setFixedWidth(130)
-        self.name.setFixedWidth(200)
+        self.analyst.setMaximumWidth(130)
+        self.name.setMaximumWidth(200)
         self.filter.setFixedWidth(150)
         self.name.textEdited.connect(self._take_fields)
         self.limit.textEdited.connect(self._take_fields)
@@ -48,7 +46,7 @@ class Review(QWidget):
         self.grid.chosen_changed.connect(lambda: self.tray.show_seeds(self.grid.chosen))
         for field in (self.name, self.limit, self.analyst):
             field.returnPressed.connect(self.grid.setFocus)
-        self.export_button = Button("Export report…", self.export, "export", "primary")
+        self.menu = LotMenu(page, self.autosave, self._grown)
 
         heading = row(2, self.heading, STRETCH, self.filter)
         panels = row(self.verdict, (self.tray, 10), (Panel("card", column(heading, self.grid), 10), 9), gap_px=10)
@@ -68,19 +66,19 @@ class Review(QWidget):
         body.setLayout(column((panels, 1), self.actions_bar, gap_px=10))
         top = row(
             Label("Lot name"),
-            self.name,
+            (self.name, 30),
             10,
             Label("Damage limit"),
             self.limit,
             Label("%"),
             10,
             Label("Analyst"),
-            self.analyst,
+            (self.analyst, 20),
             14,
             self.autosave,
             STRETCH,
             Button("Another lot", new_lot, "plus"),
-            self.export_button,
+            self.menu,
         )
         self.setLayout(column(top, (body, 1), gap_px=10))
 
@@ -92,6 +90,15 @@ class Review(QWidget):
     def take(self, lot: Lot, path: Path) -> bool:
         if not self.autosave.take(lot, path):
             return False
+        self._show_lot()
+        return True
+
+    def _grown(self) -> None:
+        self.autosave.save()
+        self._show_lot()
+
+    def _show_lot(self) -> None:
+        lot = self.lot
         self._colours = [QColor(*ink) for ink in inks(lot)]
         self.name.setText(lot.name)
         self.limit.set_percent(lot.limit_percent)
@@ -102,7 +109,6 @@ class Review(QWidget):
         self.filter.clear()
         self.refresh()
         self._arrange(_SPOT_CHECK)
-        return True
 
     def regrade(self, grade: str) -> None:
         self._review(lambda seeds: self.lot.regrade(seeds, grade))
@@ -138,23 +144,15 @@ class Review(QWidget):
         self.grid.next_page(tiles[-1] + 1)
 
     def undo(self) -> None:
-        if edit := self.lot.undo():
+        if (edit := self.lot.undo()) and edit.photos:
+            self._page.banner.dismiss()
+            self._grown()
+        elif edit:
             if self.lot.edits and self.lot.edits[-1].action == "check":  # The first key made both.
                 self.lot.undo()
             for seed in edit.seeds[:1]:
                 (self.grid.forget if edit.action == "add" else self.grid.choose_seed)(seed)
             self._edited()
-
-    def export(self) -> None:
-        page = self._page
-        if parent := page.settings.ask_folder(self, "reports", tr("Choose where to put the report")):
-            lot, chosen = copy.copy(self.lot), language()
-            lot.seeds, lot.edits = lot.seeds.copy(), lot.edits.copy()  # Review can go on meanwhile.
-            page.worker.start(
-                lambda task: write_lot(lot, language=chosen, out=unused_path(parent, lot.name), progress=task.progress),
-                lambda graded: page.banner.saved("The report is ready", graded.report),
-                "The report could not be written",
-            )
 
     def refresh(self) -> None:
         if self.autosave.lot:

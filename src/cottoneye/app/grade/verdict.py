@@ -11,7 +11,6 @@ from cottoneye.messages import Message
 from cottoneye.seeds.interval import percent
 from cottoneye.seeds.verdict import Assessment
 
-_TONES = {"pass": "good", "fail": "bad", "undecided": "warn"}
 _RIGHT = Qt.AlignmentFlag.AlignRight
 
 
@@ -23,15 +22,15 @@ class VerdictPanel(Panel):
         self.reasons, self.warnings, self.remedies = (Label(role="note", wrap=True) for _ in range(3))
         set_tone(self.warnings, "warn")
         self._total, self._shares, self._footnote = Label(role="strong"), _Shares(), Label(role="small", wrap=True)
-        notes = self.reasons, self.remedies, self.warnings
-        content = column(self._box, *notes, 2, self._total, self._shares, self._footnote, STRETCH)
+        notes = self.remedies, self.warnings, self._footnote
+        content = column(self._box, self.reasons, 2, self._total, self._shares, *notes, STRETCH)
         super().__init__("card", column(scrolling(content)), 10)
         self.setFixedWidth(300)
         self.assessment: Assessment | None = None
 
     def display(self, result: Assessment, sound: str, colours: list[QColor]) -> None:
         self.assessment = self._gauge.result = result
-        self._gauge.tone = tone = _TONES.get(result.verdict or "", "")
+        self._gauge.tone = tone = theme.VERDICT_TONES.get(result.verdict or "", "")
         self.word.setText(tr(result.verdict or "no_limit"))
         self.grounds.setText(tr(result.headline))
         self.basis.setText(tr(result.basis))

@@ -90,6 +90,11 @@ class Outcome(Panel):
 
         self.worker.start(work, lambda _: None, "This cannot be opened")
 
+    def clear(self) -> None:
+        self.worker.cancel()
+        self.taught = None
+        self._pages.setCurrentIndex(0)
+
     def refresh(self) -> None:
         if not (taught := self.taught):
             return

@@ -77,6 +77,7 @@ class TeachPage(Page):
         def done(entries: list[tuple[str, list[Path]]]) -> None:
             self.grades.fill(entries, self.grades.sound)
             self._forget_lots()
+            self.outcome.clear()
 
         if not self.worker.busy:
             self.banner.dismiss()
@@ -118,10 +119,10 @@ class TeachPage(Page):
         return self.worker.start(lambda task: job.run(task.progress), done, "Teaching has stopped", on_cancel=job.kill)
 
     def refresh(self) -> None:
-        names = [path.parent.name for path in self.lots]
+        names = [self.settings.lot_name(path) for path in self.lots]
         self._lot_names.setText(tr("Also learns from the reviewed seeds of: {lots:names}", lots=names))
         self._lot_row.setVisible(bool(self.lots))
-        self._offer.setText(tr("Lot: {name}", name=self._offered.parent.name) if self._offered else "")
+        self._offer.setText(tr("Lot: {name}", name=self.settings.lot_name(self._offered)) if self._offered else "")
         self._offer.setToolTip(plain_tip(str(self._offered)) if self._offered else "")
 
     def showEvent(self, event: QEvent) -> None:
@@ -133,6 +134,8 @@ class TeachPage(Page):
     def _remember(self) -> None:
         self.settings.set("teaching/grades", [(name, list(map(str, own))) for name, own in self.grades.entries])
         self.settings.set("teaching/sound", self.grades.sound)
+        if (taught := self.outcome.taught) and set(taught["grades"]) != {name for name, _ in self.grades.entries}:
+            self.outcome.clear()
 
     def _set_lots(self, lots: list[Path]) -> None:
         self.lots = lots
