@@ -130,7 +130,7 @@ def review(window, work):
         window.go("grade")
         page.open_files([COTTON_MODEL, work / "lot"])
         settle(window)
-        page.form.limit.set_percent(10)
+        page.form.limit.set_number(10)
         page.grade()
         settle(window)
     print(f"  {len(grid.order):,} seeds, {page.review.verdict.assessment.verdict}")

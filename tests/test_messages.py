@@ -14,7 +14,7 @@ ENGLISH, CHINESE = catalogue("en"), catalogue("zh")
 # By name, where a call has its code.
 CODE_AT = dict.fromkeys(("Message", "InputError", "UsageError", "CottoneyeError", "MissingExtraError"), 0)
 CODE_AT |= {"Fault": 1, "report": 2}
-ANALYSTS_MEET = ("app", "core/card", "core/files", "core/stored", "media", "seeds", "teaching", "runtime")
+ANALYSTS_MEET = ("app", "core/card", "core/files", "core/stored", "media", "seeds", "teaching", "runtime", "counting")
 ANALYSTS_MEET += ("jobs/grade", "jobs/lot_photos", "jobs/teach", "jobs/viewing", "jobs/detect")
 # Mistakes that only a program can make, and what is said before there is a window.
 PROGRAMS_MEET = {"not_image_like", "not_uint8", "bad_image_shape", "bad_confidence", "bad_scale", "detector_is_open"}
@@ -87,7 +87,7 @@ def test_every_label_of_the_window_has_its_chinese(trees):
 
 def test_no_text_is_stale(trees):
     used = set().union(*map(texts, trees.values()), (PACKAGE / "seeds/report/chart.svg").read_text("utf-8").split('"'))
-    built = ("unlike_", "grounds_", "some_", "detail_", "step_", "column_")
+    built = ("unlike_", "grounds_", "some_", "detail_", "step_", "column_", "unit_")
     system = ("No space left", "Permission denied", "No such file", "Read-only file", "Is a directory")
     codes = {code.split("@")[0] for code in ENGLISH | CHINESE}
     assert {code for code in codes - used if not code.startswith(built + system)} == set()

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from cottoneye import Lot
+from cottoneye import Lot, grade
 from cottoneye.app.grade.details import DetailsDialog
 from cottoneye.models import COTTON_MODEL
 
@@ -32,6 +32,7 @@ def test_a_lot_grows_and_is_found_under_its_new_name_on_the_next_start(qtbot, la
     review = submit(window := launch(), photos / "A")
     review.regrade("slightly damaged")
     review.menu.add_trays([photos / "B"])
+    assert not review.isEnabled()
     settle(window)
     saved = Lot.open(review.autosave.path)
     assert (saved.counted().sum(), saved.seeds["reviewed"].sum(), review.tray.choice.count()) == (80, 1, 2)
@@ -54,6 +55,14 @@ def test_a_lot_grows_and_is_found_under_its_new_name_on_the_next_start(qtbot, la
     window.lots.table.activated.emit(window.lots.table.model().index(0, 0))
     settle(window)
     assert (window.grade.review.isVisible(), window.grade.review.lot.name) == (True, "A-renamed")
+
+
+def test_a_record_that_a_command_has_changed_is_not_written_over(window, photos, submit):
+    review = submit(window, photos / "A")
+    grade([record := review.autosave.path, photos / "B"], COTTON_MODEL, out=record.parent, overwrite=True)
+    review.confirm()
+    assert (review.autosave.saved, len(Lot.open(record).photos)) == (False, 2)
+    review.autosave.saved = True  # So that closing asks nothing.
 
 
 def test_moved_photos_are_located_and_archived(window, photos, submit, settle, choose_folder, tmp_path):

@@ -138,3 +138,33 @@ def test_arrays_are_counted_and_drawn_with_nothing_written(untidy_tray, tmp_path
     assert (result.photos[2].seeds.draw(images[0]) != images[0]).any()
     assert (list(tmp_path.iterdir()), result.to_json()["folder"]) == ([photo], None)
     assert count(images[1], out=tmp_path / "out").photos[0].overlay.is_file()
+
+
+@pytest.fixture
+def two_trays(tmp_path):
+    for number, seeds in enumerate((10, 20)):
+        image, _ = draw_cotton_tray((seeds, 0, 0), seed=number, size_px=(640, 480), length_px=50, clumping=0)
+        write_image(tmp_path / "trays" / f"{number}.png", image)
+    return tmp_path / "trays"
+
+
+def test_the_thousand_seed_weight_and_its_variation(cli, two_trays, tmp_path):
+    each = cli("count", two_trays, "--weight-g", 0.9, "--weight-g", 2.2, "--json").json["thousand_seed_weight"]
+    assert each == {"grams": 103.3, "seeds": 30, "replicates": 2, "variation_percent": 14.14, "upper_bound": False}
+    assert "千粒重：100 g" in cli("count", two_trays, "--weight-g", 3, "--language", "zh").out
+    assert "3 weights for 2 photos" in cli("count", two_trays, *["--weight-g", 1] * 3).err
+    (two_trays / "bad.jpg").write_text("no photo")
+    assert "no thousand-seed weight" in cli("count", two_trays, "--weight-g", 3).out
+
+
+def test_a_click_corrects_the_count_and_a_second_one_undoes_it(two_trays, tmp_path):
+    result = count(two_trays / "0.png", write=False)
+    (photo,) = result.photos
+    for point, seeds in ((photo.seeds.edges[3].mean(0), 9), ((2, 2), 11)):
+        once = photo.toggled(*point)
+        assert once.count == seeds
+        assert np.array_equal(once.toggled(*point).objects.xyxy, photo.objects.xyxy)
+    result.photos[0] = photo.toggled(2, 2)
+    assert result.photos[0].median_sides == photo.median_sides
+    assert [seed["length_px"] for seed in result.to_json()["photos"][0]["seeds"]].count(None) == 1
+    assert len((result.save(tmp_path / "out") / "seeds.csv").read_text("utf-8").splitlines()) == 12

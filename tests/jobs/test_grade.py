@@ -86,6 +86,13 @@ def test_what_a_detector_has_no_box_for_counts_against_a_pass(untidy_tray, tmp_p
     assert assess(lot).verdict == "pass"
 
 
+def test_a_seed_that_a_detector_missed_is_no_chaff(tray, monkeypatch):
+    detect = Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *given: detect(*given)[5:])
+    lot = grade_photos(tray, COTTON_MODEL)
+    assert (lot.remove_chaff(pieces=True), lot.loose().sum()) == (0, 5)
+
+
 def test_another_threshold_than_the_card_s_has_no_known_mistakes(tray):
     assert assess(grade_photos(tray, Detector(COTTON_MODEL, confidence=0.93), limit_percent=50)).verdict == "withheld"
 

@@ -48,7 +48,9 @@ def test_a_tray_that_the_lot_has_already_is_not_counted_again(photos, record, tm
     graded = grade([record, tmp_path / "turned.jpg", photos[1], photos[0]], COTTON_MODEL, out=tmp_path / "a")
     assert (graded.assessment.seeds, [photo.copy_of for photo in graded.lot.photos]) == (48, [None, 0, None, 0])
     moved = photos[0].rename(tmp_path / "moved.png")
-    assert grade([record, moved], COTTON_MODEL, out=tmp_path / "b").assessment.seeds == 24
+    with pytest.raises(InputError, match="moved or changed"):
+        grade([record, moved], COTTON_MODEL, out=tmp_path / "b")
+    assert grade([record, moved], COTTON_MODEL, photos_in=tmp_path, out=tmp_path / "b").assessment.seeds == 24
 
 
 def test_trays_need_the_lots_own_model(cli, photos, record):
@@ -88,6 +90,12 @@ def test_a_folder_of_several_lots_is_never_merged_unasked(cli, photos):
         ("A", 24, {"variety": "V 1"}),
         ("B", 48, {"variety": "V 1"}),
     ]
+
+
+def test_one_bad_photo_leaves_none_of_several_lots_written(cli, photos, tmp_path):
+    (photos[1].parent / "bad.jpg").touch()
+    assert cli("grade", "photos", "--each", "--model", COTTON_MODEL, "--out", "lots").code == 1
+    assert list(tmp_path.glob("lots/*/*")) == []
 
 
 @pytest.mark.parametrize("kind", ["Code128", "QRCode"])

@@ -16,11 +16,12 @@ from cottoneye.app.tasks import Task, Worker
 from cottoneye.app.widgets import STRETCH, Button, Label, Panel, column, row
 from cottoneye.app.words import language, tr
 from cottoneye.jobs.lots import COLUMNS, Lots, cells, lots
+from cottoneye.media.charts import DPI
 from cottoneye.seeds.register import Entry
 
 Index = QModelIndex | QPersistentModelIndex
 _NAMES = 4  # The first columns hold names, and the others figures and the result.
-_CHART_PX, _CHART_DPI = 210, 110
+_CHART_PX = 210
 
 
 class LotsPage(Page):
@@ -102,7 +103,7 @@ class LotsPage(Page):
 
     def _draw(self) -> None:
         found, chosen = self.found, language()
-        size_in = ((self.width() - 48) / _CHART_DPI, _CHART_PX / _CHART_DPI)
+        size_in = ((self.width() - 48) / DPI, _CHART_PX / DPI)
 
         def work(task: Task) -> QImage:
             with tempfile.TemporaryDirectory() as scratch:

@@ -18,6 +18,12 @@ class StartPage(QWidget):
         self.demo_button.setMinimumHeight(40)
         cards = row(
             _card(
+                "count",
+                Label("Count any seeds", "heading", wrap=True),
+                Label("Get a tray's count, sizes and thousand-seed weight. It needs no teaching.", "quiet", wrap=True),
+                Button("Count a tray", lambda: self.chosen.emit("count")),
+            ),
+            _card(
                 "teach",
                 Label("First, teach it your grades", "heading", wrap=True),
                 Label(
@@ -66,11 +72,11 @@ class StartPage(QWidget):
                 Label("Your photos stay on this computer. Nothing is uploaded.", "small"),
             )
         )
-        content.setFixedWidth(960)
+        content.setFixedWidth(1010)
         self.setLayout(column(STRETCH, row(STRETCH, content, STRETCH), STRETCH, 30))
 
 
 def _card(glyph: str, heading: Label, text: Label, *buttons: Button) -> tuple[Panel, int]:
     text.setAlignment(Qt.AlignmentFlag.AlignTop)
     text.setMinimumHeight(60)
-    return Panel("card", column(Glyph(glyph, 34), 4, heading, (text, 1), row(*buttons, STRETCH)), 22), 1
+    return Panel("card", column(Glyph(glyph, 34), 4, heading, (text, 1), *buttons), 18), 1

@@ -49,6 +49,7 @@ _GLYPHS = {
     "camera": "M3 8h4l2-3h6l2 3h4v11H3zM8.5 13a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0",
     "check": "M5 12.5l4.5 4.5L19 7.5",
     "close": "M6 6l12 12M18 6L6 18",
+    "count": "M6 5v14M10 5v14M14 5v14M18 5v14M3 16L21 8",
     "detect": "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5M9 12a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
     "export": "M12 15V4M8 8l4-4 4 4M5 13v7h14v-7",
     "folder": "M3 5h6l2 3h10v11H3z",

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QButtonGroup, QLabel, QMainWindow, Q
 
 from cottoneye.app import theme, words
 from cottoneye.app.banner import Banner
+from cottoneye.app.count.page import CountPage
 from cottoneye.app.detect.page import DetectPage
 from cottoneye.app.grade.page import GradePage
 from cottoneye.app.lots import LotsPage
@@ -35,10 +36,10 @@ class Window(QMainWindow):
         self.grade.review.autosave.opened.connect(self.teach.offer_lot)
         self.grade.teaching_wanted.connect(partial(self.go, "teach"))
         self.teach.model_wanted.connect(self._grade_with)
-        self.lots = LotsPage(settings, self.banner)
+        self.count, self.lots = CountPage(settings, self.banner), LotsPage(settings, self.banner)
         self.lots.record_chosen.connect(lambda record: self.open_files([record]))
         self.grade.several_graded.connect(partial(self.go, "lots"))
-        self._pages = {name: getattr(self, name) for name in ("start", "teach", "grade", "lots", "detect")}
+        self._pages = {name: getattr(self, name) for name in ("start", "count", "teach", "grade", "lots", "detect")}
         self._stack = QStackedWidget()
         for page in self._pages.values():
             self._stack.addWidget(page)
@@ -108,6 +109,7 @@ class Window(QMainWindow):
         name.setText("cottoneye")
         self.tabs = {
             "start": Button("Start", partial(self.go, "start"), "home", "tab"),
+            "count": Button("Count", partial(self.go, "count"), "count", "tab"),
             "teach": Button("Teach", partial(self.go, "teach"), "teach", "tab"),
             "grade": Button("Grade", partial(self.go, "grade"), "grade", "tab"),
             "lots": Button("Lots", partial(self.go, "lots"), "list", "tab"),

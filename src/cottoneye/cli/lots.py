@@ -22,7 +22,7 @@ def run(
     Parameters
     ----------
     folders
-        Where their lot.json files lie, at any depth. Default: the window's folder of lots, and runs/.
+        Where their lot.json files lie, up to six folders deep. Default: the window's folder of lots, and runs/.
     search
         Only the lots that hold each of these words in their name, date, details or verdict.
     export

@@ -20,7 +20,7 @@ def write_workbook(path: Path, sheets: Mapping[str, Sequence[Sequence[Any]]]) ->
     import xlsxwriter
 
     with xlsxwriter.Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
-        bold, share = book.add_format({"bold": True}), book.add_format({"num_format": "0.0%", "align": "left"})
+        bold, share = book.add_format({"bold": True}), book.add_format({"num_format": "0.0##%", "align": "left"})
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
             sheet.freeze_panes(1, 0)

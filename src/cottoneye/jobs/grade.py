@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 class Options(TypedDict, total=False):
-    """What `grade_each` passes on to `grade`."""
+    """What `grade_each` passes on for each lot."""
 
     limit_percent: float | None
     sound: str | None
@@ -39,9 +39,6 @@ class Options(TypedDict, total=False):
     details: Details | None
     finder: StrPath | Finder | None
     region: Region | None
-    language: Language
-    archive: bool
-    progress: Progress
 
 
 @dataclass(frozen=True)
@@ -125,8 +122,8 @@ def grade(
 
     There is a verdict only if `limit_percent`, the highest damaged share that may pass, is given. `sound` names the
     undamaged grade in place of the card's, and `finder` and `region` replace those that a taught model holds.
-    `barcode` takes the name from the first photo, and `archive` copies the photos to `out`. A folder whose photos lie
-    in several subfolders may hold several lots, so it needs a `name`, or else `grade_each`.
+    `barcode` takes the name from the first photo if it can, and `archive` copies the photos to `out`. A folder whose
+    photos lie in several subfolders may hold several lots, so it needs a `name`, or else `grade_each`.
 
     In place of the photos, or beside them, may stand a `Lot` or its lot.json, which is left as it is. Its results are
     written afresh, with its reviews, the photos added as trays, and any limit, grade, name or detail that is given.
@@ -170,21 +167,26 @@ def grade_each(
     folder: StrPath,
     model: StrPath | Detector,
     *,
+    language: Language = "en",
+    archive: bool = False,
     out: StrPath | None = None,
     overwrite: bool = False,
+    progress: Progress = silent,
     **options: Unpack[Options],
 ) -> list[Graded]:
     """Grade each subfolder as a lot of its own, into a subfolder of `out`. The `options` are as for `grade`."""
+    _check_language(language)
     if not (lots := lots_in([folder])):
         raise InputError("each_takes_a_folder", folder)
     stems = unique_stems(Path(f"{name}.lot") for name in lots)
     parent, detector = output_folder(out, "grade", ()), as_detector(model)
     refuse_overwrite((parent / stem / name for stem in stems for name in RESULTS), overwrite)
-    graded = []
-    for (name, paths), stem in zip(lots.items(), stems, strict=True):
-        own = None if options.get("barcode") else name
-        graded.append(grade(paths, detector, name=own, out=parent / stem, overwrite=overwrite, **options))
-    return graded
+    # Nothing is written until all are graded, so that one bad photo leaves no half of the job.
+    graded = [grade_photos(paths, detector, name=name, progress=progress, **options) for name, paths in lots.items()]
+    return [
+        write_lot(lot, language=language, archive=archive, out=parent / stem, overwrite=overwrite, progress=progress)
+        for lot, stem in zip(graded, stems, strict=True)
+    ]
 
 
 def write_lot(

@@ -25,7 +25,7 @@ from cottoneye.runtime.finder.region import Region
 from cottoneye.runtime.photos import each_photo
 from cottoneye.seeds.details import Details
 from cottoneye.seeds.fit import unlike
-from cottoneye.seeds.pictures import is_unchanged
+from cottoneye.seeds.photo_files import require_photos
 from cottoneye.seeds.record import ROW, Lot, ModelFacts, Photo, check_limit, grade_number
 from cottoneye.seeds.rows import rows_of
 
@@ -68,7 +68,8 @@ def grade_photos(
         region=used.region,
         cottoneye=__version__,
     )
-    name = name or (_barcode_name(paths[0]) if barcode else None) or _default_name(sources, paths)
+    name = name or _default_name(sources, paths)
+    name = _barcode_name(paths[0], name) if barcode else name
     lot = Lot(name, card.classes, sound, limit_percent, facts, [], np.zeros(0, ROW), details=details or Details())
     lot.photos, lot.seeds = _graded(lot, paths, detector, used, progress)
     return lot
@@ -87,8 +88,10 @@ def add_trays(
     if file_hash(detector.path) != lot.model.sha256:
         raise InputError("other_model", detector.path, name=lot.model.name)
     used = _finder(detector, finder, None).within(lot.model.region)
+    if detector.card.kind == "taught" and lot.model.finder_sha256 not in (None, used.sha256):
+        raise InputError("not_the_lots_finder")
     lot.extend(*_graded(lot, paths, detector, used, progress))
-    if detector.card.kind == "taught" and used.sha256 != detector.card.finder_sha256:
+    if detector.card.kind == "taught" and lot.model.finder_sha256 is None:  # Its first trays met an earlier finder.
         lot.model = replace(lot.model, other_finder=True)
     if detector.confidence != detector.card.threshold:
         lot.model = replace(lot.model, confusion=None)
@@ -121,8 +124,8 @@ def _graded(
     lot: Lot, paths: list[Path], detector: Detector, finder: Finder, progress: Progress
 ) -> tuple[list[Photo], np.ndarray]:
     """The photos and rows that `paths` add to the `lot`. A copy of any photo, old or new, adds no rows."""
-    counting = {photo.sha256: number for number, photo in enumerate(lot.photos) if photo.copy_of is None}
-    earlier = [number for number in counting.values() if is_unchanged(lot.photos[number])]
+    require_photos(lot)
+    earlier = [number for number, photo in enumerate(lot.photos) if photo.copy_of is None]
     prints, look_alikes = survey([*(lot.photos[number].path for number in earlier), *paths], progress)
     copies, numbers = Copies(prints, look_alikes), [*earlier, *range(len(lot.photos), len(lot.photos) + len(paths))]
     for at, number in enumerate(earlier):
@@ -132,7 +135,7 @@ def _graded(
         rows = rows_of(image, detector, finder, lot.sound_number)
         return rows, appearance.describe(image, rows["xyxy"][rows["kind"] == SEED])
 
-    new = [at for at in copies.files if prints[at].digest.hex() not in counting]
+    new = [at for at in copies.files if at >= len(earlier)]
     parts, descriptions, total = [lot.seeds[:0]], [], len(lot.seeds)
     for step, (rows, described) in each_photo([prints[at].sample.path for at in new], look, "Grading", progress):
         rows["photo"] = numbers[new[step]]
@@ -148,7 +151,7 @@ def _graded(
     photos, taught_from = [], recognised(detector.card.fingerprints, prints)
     for at, path in enumerate(paths, len(earlier)):
         digest, sample, original = prints[at].digest.hex(), prints[at].sample, copies.original_of(at)
-        copy_of = counting.get(digest, None if original is None else numbers[original])
+        copy_of = None if original is None else numbers[original]
         photos.append(Photo(path, digest, sample.width, sample.height, copy_of, taught_from[at]))
     return photos, seeds
 
@@ -157,11 +160,11 @@ def _grades(rows: np.ndarray) -> set[int]:
     return set(rows["called"][rows["kind"] == SEED].tolist())
 
 
-def _barcode_name(path: Path) -> str | None:
+def _barcode_name(path: Path, otherwise: str) -> str:
     if len(texts := read_barcodes(read_image(path))) == 1:
         return texts[0]
-    log.warning(Message("several_barcodes" if texts else "no_barcode", file=path.name))
-    return None
+    log.warning(Message("several_barcodes" if texts else "no_barcode", file=path.name, name=otherwise))
+    return otherwise
 
 
 def _default_name(sources: list[StrPath], paths: list[Path]) -> str:

@@ -142,7 +142,10 @@ def lots(folders: StrPath | Iterable[StrPath] = (), *, search: str = "", progres
 
 
 def _outcome(entry: Entry) -> tuple[str, str]:
-    return entry.verdict or "no_limit", "basis_checked" if entry.checked else "basis_machine"
+    return (
+        entry.verdict or "no_limit",
+        "basis_checked" if entry.checked else "basis_drawn" if entry.drawn else "basis_machine",
+    )
 
 
 def _share(value: float | None) -> Share | None:

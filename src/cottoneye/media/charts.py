@@ -12,6 +12,7 @@ from cottoneye.media.text import font_families
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+DPI = 110
 _drawing = threading.Lock()  # matplotlib's settings are global.
 
 
@@ -28,7 +29,7 @@ def chart(path: Path, width_in: float, height_in: float, texts: Iterable[str] = 
         "axes.spines.right": False,
     }
     with _drawing, matplotlib.rc_context(style):  # type: ignore[arg-type]
-        figure = Figure((width_in, height_in), dpi=110, layout="constrained")
+        figure = Figure((width_in, height_in), dpi=DPI, layout="constrained")
         yield figure
         with atomic(path) as partial:
             figure.savefig(partial)

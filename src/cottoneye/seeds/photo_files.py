@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cottoneye.core.errors import InputError
-from cottoneye.core.files import StrPath, atomic, file_hash, mark_as_results, unique_stems
+from cottoneye.core.files import StrPath, atomic, file_hash, unique_stems
 from cottoneye.core.progress import Progress, silent
 from cottoneye.media.images import list_images
 from cottoneye.seeds.pictures import is_unchanged
@@ -15,6 +15,11 @@ from cottoneye.seeds.record import Lot, Photo
 def missing(lot: Lot) -> list[Photo]:
     """The photos that count, and are no longer where or as they were."""
     return [photo for photo in lot.photos if photo.copy_of is None and not is_unchanged(photo)]
+
+
+def require_photos(lot: Lot) -> None:
+    if lost := missing(lot):
+        raise InputError("photo_changed", lost[0].path)
 
 
 def locate(lot: Lot, folder: StrPath, progress: Progress = silent) -> list[Photo]:
@@ -35,8 +40,7 @@ def locate(lot: Lot, folder: StrPath, progress: Progress = silent) -> list[Photo
 
 def archived(lot: Lot, folder: Path, progress: Progress = silent) -> Lot:
     """Copy the photos that count into `folder`, and give the lot that refers to the copies."""
-    if lost := missing(lot):
-        raise InputError("photo_changed", lost[0].path)
+    require_photos(lot)
     result, stems = lot.copy(), unique_stems(photo.path for photo in lot.photos)
     for number, (photo, stem) in enumerate(zip(lot.photos, stems, strict=True)):
         progress("Copying", number, len(stems))
@@ -48,6 +52,4 @@ def archived(lot: Lot, folder: Path, progress: Progress = silent) -> Lot:
                 raise InputError("other_photo_here", copy.path)
             with atomic(copy.path) as partial:
                 shutil.copy2(photo.path, partial)
-    if any(own.path.resolve() != copy.path.resolve() for own, copy in zip(lot.photos, result.photos, strict=True)):
-        mark_as_results(folder)
     return result

@@ -31,6 +31,8 @@ class Entry:
     details: dict[str, str]
     verdict: str | None
     checked: bool
+    drawn: bool
+    """Whether the model has seen only drawings."""
     limit_percent: float | None
     seeds: int
     share: float | None
@@ -112,9 +114,19 @@ def _summary(path: Path) -> list[object]:
 
     result = assess(lot := Lot.open(path))
     share, low, high = vars(result.damaged).values() if result.damaged else (None,) * 3
-    facts = lot.name, lot.created, lot.details.given(), result.verdict, bool(result.checked), lot.limit_percent
+    facts = lot.name, lot.created, lot.details.given(), result.verdict, bool(result.checked), lot.model.drawn
     identity = " ".join([lot.created, lot.model.sha256, *(photo.sha256 for photo in lot.photos[:1])])
-    return [*facts, result.seeds, share, bool(result.estimated), low, high, identity, path.stat().st_mtime_ns]
+    return [
+        *facts,
+        lot.limit_percent,
+        result.seeds,
+        share,
+        bool(result.estimated),
+        low,
+        high,
+        identity,
+        path.stat().st_mtime_ns,
+    ]
 
 
 def _indexed(index: Path) -> dict[bytes, tuple[str, str]]:

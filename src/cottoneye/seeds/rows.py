@@ -23,7 +23,7 @@ def rows_of(image: np.ndarray, detector: Detector, finder: Finder, sound: int) -
     if detector.card.kind == "trained":
         graded = detector(image)
         rest = _unboxed(seen, graded.xyxy)
-        # A detector has no word for a piece, which is offered as the first kind of damage.
+        # A detector has no word for these, so they are offered as the first kind of damage.
         others = _matter_rows(rest, np.full(len(rest), int(sound == 0)), len(detector.classes))
         others["may_hide"] = _may_hide(rest, rest.class_id, seed_area)
         others = others[by_kind(rest)]
@@ -42,12 +42,12 @@ def rows_of(image: np.ndarray, detector: Detector, finder: Finder, sound: int) -
 
 
 def _unboxed(seen: Detections, xyxy: np.ndarray) -> Detections:
-    """What a detector's boxes leave out. It has the say on what is a seed."""
+    """What a detector's boxes leave out. A seed that it missed is neither counted nor taken for chaff."""
     shared = np.zeros(len(seen))
     for rows, columns in boxes.bands(seen.xyxy, xyxy):
         shared[rows] = boxes.shared_areas(seen.xyxy[rows], xyxy[columns]).max(1, initial=0)
     rest = seen[shared < _BOXED * boxes.areas(seen.xyxy)]
-    rest.class_id[rest.class_id == SEED] = OTHER
+    rest.class_id[rest.class_id == SEED] = UNSPLIT
     return rest
 
 

@@ -140,7 +140,7 @@ def assess(lot: Lot) -> Assessment:
         checked=checked,
         reviewed=int((rows["reviewed"] & lot.counted()).sum()),
         removed=int((~lot.in_view()).sum()),
-        analysts=list(dict.fromkeys(edit.analyst for edit in lot.edits)),
+        analysts=list(dict.fromkeys(edit.analyst for edit in lot.edits if not edit.photos)),
         matter=matter,
         damaged=damaged,
         reasons=reasons,

@@ -25,6 +25,7 @@ class Autosave(QWidget):
         self._page, self.saved = page, True
         self.lot: Lot | None = None
         self.path = Path()
+        self._stamp: tuple[int, int] | None = None
         self._lock: QLockFile | None = None
         self._state, self.elsewhere = Label(role="small"), Button("Save elsewhere…", self._save_elsewhere)
         self.setLayout(row(self._state, self.elsewhere))
@@ -40,6 +41,7 @@ class Autosave(QWidget):
             return False
         self._unlock()
         self.lot, self.path, self._lock, self.saved = lot, path, lock, True
+        self._stamp = _stamp(path)
         self._page.settings.note_recent("lots", path)
         self._page.settings.note_name(path, lot.name)
         if not path.exists():
@@ -52,8 +54,15 @@ class Autosave(QWidget):
     def save(self) -> None:
         """On the window's thread, so that no edit is shown before it is in the file."""
         assert self.lot
+        if _stamp(self.path) not in (None, self._stamp):  # As when a command has added trays to it.
+            self.saved = False
+            self._page.banner.tell(
+                "bad", "Another program has changed this lot. Save yours elsewhere, or open it again"
+            )
+            return self.refresh()
         try:
             self.lot.save(self.path)
+            self._stamp = _stamp(self.path)
         except OSError as error:
             self.saved = False
             self._page.banner.fail("The lot could not be saved. Free some space, or save it elsewhere", error)
@@ -62,7 +71,7 @@ class Autosave(QWidget):
                 self._page.banner.dismiss()
             self.saved = True
             self._page.settings.note_name(self.path, self.lot.name)
-        self.refresh()
+        return self.refresh()
 
     def release(self) -> bool:
         """Let the lot go, unless that would lose work which the user wants to keep."""
@@ -99,3 +108,9 @@ class Autosave(QWidget):
         if box.clickedButton() is save:
             self._save_elsewhere()
         return self.saved or box.clickedButton() is discard
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        return (status := path.stat()).st_mtime_ns, status.st_size
+    return None

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from cottoneye.app import theme
-from cottoneye.app.grade.fields import LimitField
+from cottoneye.app.fields import LimitField
 from cottoneye.app.page import Page, file_types
 from cottoneye.app.photos import PhotoDrop
 from cottoneye.app.picker import ModelPicker
@@ -27,7 +27,7 @@ class LotForm(QWidget):
         self.picker = ModelPicker(page, "grade")
         self.picker.changed.connect(self.refresh)
         self.name, self.limit, self.sound = QLineEdit(), LimitField(), ComboBox()
-        self.limit.set_percent(page.settings.get("limit"))
+        self.limit.set_number(page.settings.get("limit"))
         self.barcode = QCheckBox()
         self.barcode.setChecked(page.settings.get("barcode", False))
         self._sound_row = holding(row(Label("Which grade is undamaged?"), (self.sound, 1)))

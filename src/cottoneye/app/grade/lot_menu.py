@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from cottoneye.app.grade.autosave import Autosave
@@ -23,7 +23,10 @@ from cottoneye.seeds.record import Lot, Photo
 
 
 class LotMenu(QWidget):
-    """Work is done on a copy of the lot, so that review can go on meanwhile. `changed` shows the lot afresh."""
+    """Work is done on a copy of the lot, so that a cancel leaves it as it was. `changed` shows it afresh."""
+
+    changing = Signal()
+    """Review must wait until the page's work has ended."""
 
     def __init__(self, page: Page, autosave: Autosave, changed: Callable[[], None]) -> None:
         super().__init__()
@@ -68,34 +71,34 @@ class LotMenu(QWidget):
             return bool(own)
 
         def done(added: bool) -> None:
-            if self._autosave.lot is not lot:
-                return
             if not added:
                 title = tr("Choose the model that graded this lot: {name}", name=lot.model.name)
                 for path in page.settings.ask_files(self, "models", title, file_types(tr("Models"), [".onnx"])):
                     self.add_trays(photos, path)
-            elif len(lot.photos) == (edit := grown.edits[-1]).photos[0]:  # Or else an earlier tray was taken back.
-                lot.model = grown.model
-                lot.extend(grown.photos[edit.photos[0] :], grown.seeds[edit.seeds])
+            else:
+                lot.model, lot.photos, lot.seeds, lot.edits = grown.model, grown.photos, grown.seeds, grown.edits
                 self._changed()
                 page.banner.tell("good", "Trays added", tr("Ctrl+Z takes them out again."))
 
         page.worker.start(work, done, "The trays could not be added")
+        self.changing.emit()
 
     def locate_photos(self) -> None:
         lot, moved, page = self.lot, self.lot.copy(), self._page
 
         def done(lost: list[Photo]) -> None:
-            if self._autosave.lot is lot:
-                lot.photos = moved.photos[: len(lot.photos)]
-                self._changed()
-                if lost:
-                    page.banner.tell("warn", "Some photos are missing", tr("not_located", photos=_names(lost)))
-                else:
-                    page.banner.tell("good", "All the photos are there")
+            lot.photos = moved.photos
+            self._changed()
+            if lost:
+                page.banner.tell(
+                    "warn", "Some photos are missing", tr("not_located", photos=[one.path.name for one in lost])
+                )
+            else:
+                page.banner.tell("good", "All the photos are there")
 
         if folder := page.settings.ask_folder(self, "photos", tr("Choose where the photos are now")):
             page.worker.start(lambda task: locate(moved, folder, task.progress), done, "This cannot be opened")
+            self.changing.emit()
 
     def export(self, archive: bool = False) -> None:
         page = self._page
@@ -112,7 +115,3 @@ class LotMenu(QWidget):
         types = file_types(tr("Photos"), IMAGE_SUFFIXES)
         if photos := self._page.settings.ask_files(self, "photos", tr("Add photos"), types, many=True):
             self.add_trays(photos)
-
-
-def _names(photos: list[Photo]) -> list[str]:
-    return [photo.path.name for photo in photos]

@@ -15,6 +15,7 @@ from cottoneye.app.tasks import Task
 from cottoneye.app.widgets import row
 from cottoneye.app.words import language, tr
 from cottoneye.jobs.demo import demo
+from cottoneye.jobs.grade import Options
 from cottoneye.jobs.lot_photos import grade_photos, lots_in
 from cottoneye.runtime.detector import Detector
 from cottoneye.seeds.details import Details
@@ -60,46 +61,43 @@ class GradePage(Page):
             return self.banner.tell("warn", "Choose a model first")
         if form.sound.count() > 1 and form.sound.currentIndex() < 0:
             return self.banner.tell("warn", "Say which grade is undamaged")
-        self.settings.set("limit", form.limit.percent)
+        self.settings.set("limit", form.limit.number)
         self.settings.set("barcode", form.barcode.isChecked())
         photos, name = form.photos.sources, form.name.text().strip()
 
         def done(folders: dict[str, list[Path]]) -> None:
             if len(folders) < 2 or (each := self._ask_if_several(list(folders))) is False:
-                self._grade(detector, [(name, photos)])
+                self._grade(detector, {name: photos}, form.barcode.isChecked() and not name)
             elif each:
-                self._grade(detector, [("" if form.barcode.isChecked() else key, own) for key, own in folders.items()])
+                self._grade(detector, folders, form.barcode.isChecked())
 
         return self.worker.start(lambda task: lots_in(list(photos)), done, "The lot could not be graded")
 
-    def _grade(self, detector: Detector, lots: list[tuple[str, list[Path]]]) -> None:
-        form, home = self.form, self.settings.home / "lots"
-        limit, sound, barcode = form.limit.percent, form.sound.currentText(), form.barcode.isChecked()
-        details = Details(**self.settings.get("details", {}))
+    def _grade(self, detector: Detector, lots: dict[str, list[Path]], barcode: bool) -> None:
+        form, home, details = self.form, self.settings.home / "lots", Details(**self.settings.get("details", {}))
+        options: Options = {"limit_percent": form.limit.number, "sound": form.sound.currentText() or None}
+        options |= {"barcode": barcode, "details": details}
 
-        def work(task: Task) -> tuple[Lot, Path]:
-            for name, photos in lots:
-                lot = grade_photos(
-                    photos,
-                    detector,
-                    limit_percent=limit,
-                    sound=sound or None,
-                    name=name or None,
-                    barcode=barcode,
-                    details=details,
-                    progress=task.progress,
-                )
-                record = unused_path(home, lot.name) / RECORD
-                if lots[1:]:
-                    lot.save(record)
+        def graded(task: Task) -> list[Lot]:
+            made = [
+                grade_photos(own, detector, name=name, progress=task.progress, **options) for name, own in lots.items()
+            ]
             task.post(form.photos.clear)
             task.post(form.name.clear)
-            return lot, record
+            return made
 
-        if lots[1:]:
-            self.worker.start(work, lambda _: self.several_graded.emit(), "The lot could not be graded")
+        def one(task: Task) -> tuple[Lot, Path]:
+            (lot,) = graded(task)
+            return lot, unused_path(home, lot.name) / RECORD
+
+        def several(task: Task) -> None:
+            for lot in graded(task):
+                lot.save(unused_path(home, lot.name) / RECORD)
+
+        if len(lots) > 1:
+            self.worker.start(several, lambda _: self.several_graded.emit(), "The lot could not be graded")
         else:
-            self._start(work, "The lot could not be graded")
+            self._start(one, "The lot could not be graded")
 
     def _ask_if_several(self, folders: list[str]) -> bool | None:
         """Whether each folder is a lot, or None if the user cancels."""

@@ -9,9 +9,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from cottoneye.app.fields import LimitField
 from cottoneye.app.grade.actions import ActionBar, KeyButton
 from cottoneye.app.grade.autosave import Autosave
-from cottoneye.app.grade.fields import LimitField
 from cottoneye.app.grade.grid import SeedGrid
 from cottoneye.app.grade.lot_menu import LotMenu
 from cottoneye.app.grade.tray import TrayPanel
@@ -47,6 +47,8 @@ class Review(QWidget):
         for field in (self.name, self.limit, self.analyst):
             field.returnPressed.connect(self.grid.setFocus)
         self.menu = LotMenu(page, self.autosave, self._grown)
+        self.menu.changing.connect(lambda: self.setEnabled(False))
+        page.worker.busy_changed.connect(lambda busy: self.setEnabled(self.isEnabled() or not busy))
 
         heading = row(2, self.heading, STRETCH, self.filter)
         panels = row(self.verdict, (self.tray, 10), (Panel("card", column(heading, self.grid), 10), 9), gap_px=10)
@@ -101,7 +103,7 @@ class Review(QWidget):
         lot = self.lot
         self._colours = [QColor(*ink) for ink in inks(lot)]
         self.name.setText(lot.name)
-        self.limit.set_percent(lot.limit_percent)
+        self.limit.set_number(lot.limit_percent)
         self.grid.take(lot, self._colours)
         self.tray.take(lot, self._colours)
         self.actions_bar.take(lot.grades, self._colours[: lot.no_seed])
@@ -210,7 +212,7 @@ class Review(QWidget):
                 self._edited()
 
     def _take_fields(self) -> None:
-        self.lot.name, self.lot.limit_percent = self.name.text().strip() or self.lot.name, self.limit.percent
+        self.lot.name, self.lot.limit_percent = self.name.text().strip() or self.lot.name, self.limit.number
         self.autosave.save()
         self._assess()
 

@@ -1,4 +1,4 @@
-"""The field for a lot's limit."""
+"""Fields for numbers."""
 
 import re
 import unicodedata
@@ -12,19 +12,25 @@ from cottoneye.app.words import tr
 _MARK = "[.,。，．]"
 
 
-class LimitField(QLineEdit):
-    def __init__(self) -> None:
+class NumberField(QLineEdit):
+    def __init__(self, digits: int = 5, decimals: int = 6) -> None:
         super().__init__()
-        self.setValidator(QRegularExpressionValidator(f"[0-9０-９]{{0,2}}({_MARK}[0-9０-９]{{0,3}})?", self))
+        pattern = f"[0-9０-９]{{0,{digits}}}({_MARK}[0-9０-９]{{0,{decimals}}})?"
+        self.setValidator(QRegularExpressionValidator(pattern, self))
         self.setFixedWidth(72)
 
     @property
-    def percent(self) -> float | None:
+    def number(self) -> float | None:
         text = unicodedata.normalize("NFKC", re.sub(_MARK, ".", self.text()))
         return float(text) if text.strip(".") else None
 
-    def set_percent(self, percent: float | None) -> None:
-        self.setText("" if percent is None else f"{percent:g}")
+    def set_number(self, number: float | None) -> None:
+        self.setText("" if number is None else f"{number:g}")
+
+
+class LimitField(NumberField):
+    def __init__(self) -> None:
+        super().__init__(2, 3)
 
     def refresh(self) -> None:
         self.setPlaceholderText(tr("none"))
