@@ -97,8 +97,7 @@ def test_a_tray_of_little_but_pieces_still_has_whole_seeds_as_its_measure(untidy
 def test_bare_grounds_are_not_taken_for_seeds():
     grounds = (ground(np.random.default_rng(0), (600, 800), 40) for ground in GROUNDS.values())
     counts = dict(zip(GROUNDS, (len(seeds(to_uint8(ground))) for ground in grounds), strict=True))
-    # This crumpled paper has a bulge of a seed's shape, whose confidence is 0.50 or 0.52 by the processor.
-    assert (counts.pop("paper") <= 1, set(counts.values())) == (True, {0})
+    assert counts == dict.fromkeys(GROUNDS, 0)
 
 
 @pytest.mark.parametrize("seed", range(4))

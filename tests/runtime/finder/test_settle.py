@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cottoneye.core import outlines
-from cottoneye.runtime.finder.settle import settle
+from cottoneye.runtime.finder.settle import settle, stand_out
 from cottoneye.simulate.paint import rotation
 
 
@@ -26,3 +26,11 @@ def test_the_edges_decide_even_where_seeds_touch(angle, longer, wider, pale, tou
 
 def test_an_outline_with_no_edge_near_it_stays():
     assert settle(np.full((240, 240, 3), 99, np.uint8), ellipse(1)) == pytest.approx(ellipse(1), abs=1e-3)
+
+
+@pytest.mark.parametrize(("step", "grain", "stands_out"), [(15, 1, True), (4, 0, False), (15, 20, False)])
+def test_a_patch_stands_out_only_beyond_the_grounds_own_grain(step, grain, stands_out):
+    image = np.full((240, 240), 120.0)
+    outlines.fill(image, ellipse(1)[0], 120 + step)
+    image += np.random.default_rng(0).normal(0, grain, image.shape)
+    assert stand_out(np.uint8(np.dstack([image] * 3)), ellipse(1)).tolist() == [stands_out]

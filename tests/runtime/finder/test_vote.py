@@ -59,3 +59,8 @@ def test_a_sliver_that_clings_to_a_fragment_is_part_of_it(nature, count):
     assert (
         len(voted(([0, 0, 60, 90], (0, 0.8, 0.8, 0.8), nature), ([56, 30, 70, 60], (0, 0, 0.6, 0.6), nature))) == count
     )
+
+
+def test_a_faint_object_is_kept_only_where_it_lies_apart():
+    faint, near, far = (0, 0, 0.28, 0.28), [82, 30, 102, 50], [150, 30, 170, 50]
+    assert voted((SEED, (0.9,) * 4), (near, faint), (far, faint)) == [SEED, far]

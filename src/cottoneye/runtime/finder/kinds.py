@@ -23,8 +23,11 @@ _FOREIGN_CHANCES = (0.25, PIECE_SHARE, *_OUTSIZE_SHARES), (0.985, 0.9, 0.9, 0.25
 _BROKEN_WEIGHT = 0.3
 # What is less sure than this is not counted, but makes the count a lower bound. An outsize one may be a clump.
 _SEED_CONFIDENCE, _OUTSIZE_CONFIDENCE = 0.5, 0.75
-# By an object's size against the photo's: how sure a seed must be. A close-up of one looks much like an empty dish.
-_CLOSE_UP_CONFIDENCES = (0.55, 0.7), (_SEED_CONFIDENCE, MIN_CONFIDENCE)
+# Of the photo's side: from the first size to the second, an object becomes a close-up, which is seldom very sure.
+_CLOSE_UP_SHARES = 0.55, 0.7
+# With no seed in sight to compare with, a pen's loop or a glint can pass for one. So of up to so many, one must
+# be this sure.
+_FEW, _BEST_CONFIDENCE = 4, 0.75
 _MATTER_LOGIT, _HEAP_LOGIT = 0.5, -1.2  # The network is seldom sure of what it cannot see, so a heap needs less.
 _CLUMP_SHARE = 8  # Of the usual seed's area. Seed matter in so large a thing of another kind is not accounted for.
 
@@ -38,7 +41,8 @@ def usual_size(edges: np.ndarray, confidence: np.ndarray, natures: np.ndarray, p
     sizes = np.sqrt(outlines.areas(edges))
     # A broken seed that fills its photo is the only measure there.
     whole = natures[:, WHOLE] + natures[:, BROKEN] * (_BROKEN_WEIGHT + sizes / photo_side_px).clip(max=1)
-    weights = sizes * (confidence * whole) ** 2 * (confidence >= _least_confidence(sizes, photo_side_px))
+    least = np.interp(sizes / photo_side_px, _CLOSE_UP_SHARES, (_SEED_CONFIDENCE, MIN_CONFIDENCE))
+    weights = sizes * (confidence * whole) ** 2 * (confidence >= least)
     if weights.sum() <= _SPECK_SHARE * photo_side_px:
         return None
     return float(np.quantile(sizes, 0.5, weights=weights, method="inverted_cdf"))
@@ -54,13 +58,12 @@ def kinds_of(
     # What shows of a seed that the frame cuts is no fragment.
     unknown = (shares < _DUST_SHARE) & (natures[:, WHOLE] < 0.5) | (small & at_edge(edges, np.array([0, 0, *photo_px])))
     foreign = natures[:, FOREIGN] >= np.interp(shares, *_FOREIGN_CHANCES)
-    least = _least_confidence(usual_px * np.sqrt(shares), np.sqrt(np.prod(photo_px)))
-    unsure = confidence < least + np.interp(shares, _OUTSIZE_SHARES, (0, _OUTSIZE_CONFIDENCE - _SEED_CONFIDENCE))
-    return np.select([unknown | foreign, small, unsure], [OTHER, PIECE, UNSPLIT], SEED)
-
-
-def _least_confidence(sizes_px: np.ndarray, photo_side_px: float) -> np.ndarray:
-    return np.interp(sizes_px / photo_side_px, *_CLOSE_UP_CONFIDENCES)
+    unsure = confidence < np.interp(shares, _OUTSIZE_SHARES, (_SEED_CONFIDENCE, _OUTSIZE_CONFIDENCE))
+    kinds = np.select([unknown | foreign, small, unsure], [OTHER, PIECE, UNSPLIT], SEED)
+    best = np.interp(usual_px / np.sqrt(np.prod(photo_px)), _CLOSE_UP_SHARES, (_BEST_CONFIDENCE, _SEED_CONFIDENCE))
+    if np.sum(kinds == SEED) <= _FEW and confidence[kinds == SEED].max(initial=0) < best:
+        kinds[kinds == SEED] = UNSPLIT
+    return kinds
 
 
 def at_edge(edges: np.ndarray, frame: np.ndarray) -> np.ndarray:

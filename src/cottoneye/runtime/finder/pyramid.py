@@ -10,8 +10,8 @@ from cottoneye.media.images import resize
 from cottoneye.runtime.engines import Engine
 from cottoneye.runtime.finder import kinds
 from cottoneye.runtime.finder.levels import Level, look
-from cottoneye.runtime.finder.settle import settle
-from cottoneye.runtime.finder.vote import vote
+from cottoneye.runtime.finder.settle import settle, stand_out
+from cottoneye.runtime.finder.vote import MIN_CONFIDENCE, vote
 
 _TOP_PX = (102, 78, 56)  # The photo's longer side at the coarsest levels, which all hold an object that fills it.
 _GLANCE_PIXELS = 1_000_000
@@ -20,6 +20,7 @@ _MAX_ENLARGEMENT = 3
 _SEED_PX = 34  # The usual seed's size at the finest level, where a piece of a quarter of its length is in range.
 _HEAP_SEED_PX = 28  # Its size at the level that heaps are read from.
 _SURE, _DOUBTED_SHARE = 0.75, 0.3  # If more of the objects' area is less sure than this, two more levels vote.
+_SURE_PIECE = 0.5  # A piece that is less sure, even a faint one, counts only if it stands out from the ground.
 _NEAR_ENOUGH, _LONGEST_STEP = 1.12, 2.8
 
 
@@ -46,12 +47,17 @@ def find(engine: Engine, image: np.ndarray) -> Detections:
             break
         levels += look_at(wanted if wanted < _LONGEST_STEP * finest else 2 * finest)
     # Thin seeds are clear in a narrow range of sizes, which can fall between two levels.
-    if len(edges) and np.average(confidence < _SURE, weights=outlines.areas(edges) + 1e-9) > _DOUBTED_SHARE:
+    areas = outlines.areas(edges) * (confidence >= MIN_CONFIDENCE)
+    if areas @ (confidence < _SURE) > _DOUBTED_SHARE * areas.sum():
         levels[-1:-1] = look_at(0.6 * finest) + look_at(0.8 * finest)
         edges, confidence, natures = vote(levels)
         usual_px = kinds.usual_size(edges, confidence, natures, side_px)
 
     edges = settle(image, edges)
     found = Detections.outlined(edges, confidence, kinds.kinds_of(edges, confidence, natures, usual_px, photo_px))
+    pieces = found.class_id == kinds.PIECE
+    kept, doubted = confidence >= MIN_CONFIDENCE, pieces & (confidence < _SURE_PIECE)
+    kept[doubted] = stand_out(image, edges[doubted])
+    found = found[kept]
     level = min(levels, key=lambda one: abs(math.log(one.scale * usual_px / _HEAP_SEED_PX))) if usual_px else levels[-1]
     return Detections.join([found, kinds.unsplit(level, found, usual_px, photo_px)])

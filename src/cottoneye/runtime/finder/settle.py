@@ -11,6 +11,7 @@ _REACH, _STEPS = 0.16, 17  # An edge is sought this share of the radius to eithe
 _SPREAD = 0.2  # In radii. Of two edges, the further must be the stronger by a bell curve of this width.
 _STIFFNESS = 0.002  # Against waves in the correction, so that a speck or a shadow bends it little.
 _NOISE = 3.0  # Steps in level below this move nothing.
+_LEAST_CONTRAST = 8  # In levels.
 _BATCH, _MAX_SIDE_PX = 1000, 32_000  # OpenCV's remap takes sides under 32,767, of the maps and of the image.
 
 
@@ -43,3 +44,15 @@ def _settled(image: np.ndarray, edges: np.ndarray) -> np.ndarray:
         weighted @ WAVES.T + np.diag(0.3 + _STIFFNESS * harmonics**4), weighted @ moves[..., None]
     )
     return (edges + rays * (weights.mT @ WAVES).mT).astype(np.float32)
+
+
+def stand_out(image: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Mark the outlines whose inside differs from the ground around them, and by more than that ground varies."""
+    middles = edges.mean(1, keepdims=True)
+    points = middles + (edges - middles) * np.array([0.5, 1.6])[:, None, None, None]
+    x, y = np.moveaxis(points.astype(int).clip(0, np.subtract(image.shape[1::-1], 1)), -1, 0)
+    levels = image[y, x].astype(np.float32)
+    inside, around = np.sort(np.abs(levels - np.median(levels[1], 1, keepdims=True)).max(3), 2)[
+        ..., outlines.POINTS // 2
+    ]
+    return inside > np.maximum(_LEAST_CONTRAST, 2 * around)

@@ -13,6 +13,8 @@ from cottoneye.runtime.finder.cells import FOREIGN, LONGEST_PX, SHORTEST_PX, WHO
 from cottoneye.runtime.finder.levels import Level
 
 MIN_CONFIDENCE = 0.35
+# A small, flat piece can be less sure. So is many an edge of something else, so a faint object must lie apart.
+_FAINTEST, _APART = 0.2, 1.8  # The second is from the other's outline to its own middle, in its radii.
 _SAME_OBJECT = 0.5  # The mean distance between the points of two outlines, in radii.
 _WITHIN = 0.55  # An outline with this share inside a larger one cannot be an object beside it.
 _FRAGMENT_REACH = 1.45  # A fragment of two colours can pass for two, so what clings to one is taken as within it.
@@ -25,7 +27,7 @@ _SAMPLED = np.sqrt((np.arange(outlines.POINTS) % 4 + 0.5) / 4)[:, None]  # Sprea
 
 
 def vote(levels: Sequence[Level]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The outline, confidence and nature of each object."""
+    """The outline, confidence and nature of each object, and of faint ones under `MIN_CONFIDENCE` that lie apart."""
     edges, confidence, natures = (
         np.concatenate([getattr(level, name) for level in levels]) for name in ("outlines", "confidence", "natures")
     )
@@ -48,14 +50,25 @@ def vote(levels: Sequence[Level]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         weights = (weights / np.bincount(group, weights)[group]).astype(np.float32)
         return np.add.reduceat((values.T * weights).T[order], starts)
 
-    sure = voted >= MIN_CONFIDENCE
+    seen = voted >= _FAINTEST
     # An outline is coarse where the object is small, and falls short where it is nearly too long.
     length_px = 2 * mean(radii, confidence)[group, 0] * scales[level_of]
     precision = np.interp(length_px / LONGEST_PX, _PRECISE_SHARES, (1e-4, 1, 1, 0.02))
-    edges = mean(edges, confidence**2 * precision)[sure]
-    natures = mean(natures, strength * scales[level_of])[sure]
-    kept = _not_nested(edges, voted[sure], natures)
-    return edges[kept], voted[sure][kept], natures[kept]
+    edges, voted = mean(edges, confidence**2 * precision)[seen], voted[seen]
+    natures, kept = mean(natures, strength * scales[level_of])[seen], voted >= MIN_CONFIDENCE
+    faint = ~kept
+    kept[kept] = _not_nested(edges[kept], voted[kept], natures[kept])
+    if faint.any():
+        kept[kept | faint] |= _apart(edges[kept | faint], voted[kept | faint])
+    return edges[kept], voted[kept], natures[kept]
+
+
+def _apart(edges: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    """Mark the outlines that have no surer one near them."""
+    centres, radii, _ = outlines.ellipses(edges)
+    first, second = _neighbours(centres, (1 + _APART) * radii[:, 0])
+    near = np.linalg.norm(centres[first] - centres[second], axis=1) < radii[first, 0] + _APART * radii[second].mean(1)
+    return ~np.isin(np.arange(len(edges)), second[near & (confidence[first] > confidence[second])])
 
 
 def _trust(radii: np.ndarray, scales: np.ndarray) -> np.ndarray:
