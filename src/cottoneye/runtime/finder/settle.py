@@ -52,7 +52,6 @@ def stand_out(image: np.ndarray, edges: np.ndarray) -> np.ndarray:
     points = middles + (edges - middles) * np.array([0.5, 1.6])[:, None, None, None]
     x, y = np.moveaxis(points.astype(int).clip(0, np.subtract(image.shape[1::-1], 1)), -1, 0)
     levels = image[y, x].astype(np.float32)
-    inside, around = np.sort(np.abs(levels - np.median(levels[1], 1, keepdims=True)).max(3), 2)[
-        ..., outlines.POINTS // 2
-    ]
+    steps = np.abs(levels - np.median(levels[1], 1, keepdims=True)).max(3)
+    inside, around = np.sort(steps, 2)[..., outlines.POINTS // 2]
     return inside > np.maximum(_LEAST_CONTRAST, 2 * around)
