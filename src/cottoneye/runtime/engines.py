@@ -25,6 +25,7 @@ _CORES = cv2.getNumberOfCPUs()  # Unlike os.cpu_count, this knows a container's 
 WORKERS = min(_CORES, 8)
 """How many photos run side by side. With more, they would wait for Python's lock."""
 
+_LARGE_MB = 10  # Such a model takes a second to compile, which a few calls do not repay.
 _Shape = tuple[int, ...]
 
 
@@ -52,6 +53,7 @@ class _OpenVino:
         found = self._model.get_rt_info(["framework"]).astype(dict) if self._model.has_rt_info(["framework"]) else {}
         self.metadata: Mapping[str, str] = {key: value.astype(str) for key, value in found.items()}
         self._compiled: dict[tuple[int, _Shape | None], tuple[Any, list[Any]]] = {}
+        self._patience = 0.75 if len(content) < _LARGE_MB * 1e6 else 3
         self._uses: Counter[tuple[int, _Shape]] = Counter()
         self._lock = threading.Lock()
 
@@ -69,7 +71,9 @@ class _OpenVino:
         """The compiled model to use, and its idle requests."""
         self._uses[workers, shape] += 1
         # Each further shape must earn its place with four times the uses, which bounds time and memory.
-        earned = self._uses[workers, shape] >= 0.75 * 4 ** max(sum(key[0] == workers for key in self._compiled), 1)
+        earned = self._uses[workers, shape] >= self._patience * 4 ** max(
+            sum(key[0] == workers for key in self._compiled), 1
+        )
         return self._for(workers, shape if earned else None)
 
     def prepare(self) -> None:

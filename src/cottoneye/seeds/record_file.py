@@ -5,11 +5,12 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from msgspec import Meta, Struct, to_builtins
+from msgspec import Meta, Raw, Struct, to_builtins
+from msgspec.json import encode
 
 from cottoneye.core.card import confusion_fits
 from cottoneye.core.errors import InputError
@@ -83,13 +84,13 @@ def _seed_lines(lot: Lot) -> list[bytes]:
     grades, before, lines = _written.get(lot, ([], lot.seeds[:0], []))
     kept = min(len(before), len(lot.seeds)) if grades == lot.grades else 0
     changed = np.append(np.flatnonzero(before[:kept] != lot.seeds[:kept]), np.arange(kept, len(lot.seeds)))
-    lines, names = lines[:kept] + [b""] * (len(lot.seeds) - kept), [*lot.grades, None]
-    for at, row in zip(changed.tolist(), lot.seeds[changed].tolist(), strict=True):
-        photo, xyxy, called, confidence, unlike, grade, reviewed, kind, may_hide = row
+    lines = lines[:kept] + [b""] * (len(lot.seeds) - kept)
+    names: list[Any] = [Raw(_encoded(name)) for name in (*lot.grades, None)]  # msgspec refuses some folders' names.
+    rows = lot.seeds[changed]
+    for at, box, row in zip(changed.tolist(), rows["xyxy"].astype(float).round(1).tolist(), rows.tolist(), strict=True):
+        photo, _, called, confidence, unlike, grade, reviewed, kind, may_hide = row
         call = names[called], confidence, UNLIKE[unlike], names[grade], reviewed
-        lines[at] = _encoded(
-            to_builtins(_Seed(photo, xyxy.astype(float).round(1).tolist(), *call, KINDS[kind], may_hide))
-        )
+        lines[at] = encode(_Seed(photo, box, *call, KINDS[kind], may_hide))
     _written[lot] = lot.grades.copy(), lot.seeds.copy(), lines
     return lines
 

@@ -6,8 +6,6 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-import typst
-
 from cottoneye.media.text import font_families
 from cottoneye.seeds.report.content import TEMPLATES, Report
 
@@ -24,6 +22,8 @@ def as_html(report: Report) -> bytes:
 
 def as_pdf(report: Report) -> bytes:
     """Typst is given every text as data, which it never reads as markup."""
+    import typst
+
     parts = json.dumps(report.parts, ensure_ascii=False).encode(errors="replace")
     if letters := "".join(
         sorted({letter for letter in parts.decode() if letter.isalpha() and ord(letter) > _LAST_CYRILLIC})
