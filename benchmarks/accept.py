@@ -36,7 +36,7 @@ def teaching(data, scratch):
         np.mean([detector(path).class_id.tolist() == [number] for path in list_images(data / "roast" / "val" / grade)])
         for number, grade in enumerate(grades)
     ]
-    yield "roast: balanced accuracy from 100 seeds a grade", 100 * np.mean(right), 86.5
+    yield "roast: balanced accuracy from 100 seeds a grade", 100 * np.mean(right), 88.5
 
 
 def training(data, scratch):

@@ -74,7 +74,7 @@ def benefit(card: Card) -> np.ndarray:
     return np.log([card.sound_odds if grade == card.sound else 1 for grade in card.classes])
 
 
-def refined(first: np.ndarray, rotated: Look, second: Look | None, added: np.ndarray | float) -> np.ndarray:
+def refined(first: np.ndarray, rotated: Look, second: Look | None, added: np.ndarray | float = 0) -> np.ndarray:
     """The logits of a `first` look and what is `added` to them, after more looks at the seeds that are in doubt."""
     logits = first.copy()
     if (doubtful := call(logits + added)[0] < _ROTATE_BELOW).any():
