@@ -94,6 +94,12 @@ def test_a_tray_of_little_but_pieces_still_has_whole_seeds_as_its_measure(untidy
     assert np.bincount(Finder()(untidy_tray(6, pieces=30)).class_id)[[SEED, PIECE]].tolist() == [6, 30]
 
 
+@pytest.mark.parametrize("seed", [1, 6, 10, 12])
+def test_the_bare_part_of_a_tray_is_no_heap(seed):
+    for counts in ((3, 0, 0), (0, 0, 3)):
+        assert Finder()(draw_cotton_tray(counts, seed=seed, length_px=70)[0]).class_id.tolist() == [0] * 3
+
+
 def test_bare_grounds_are_not_taken_for_seeds():
     grounds = (ground(np.random.default_rng(0), (600, 800), 40) for ground in GROUNDS.values())
     counts = dict(zip(GROUNDS, (len(seeds(to_uint8(ground))) for ground in grounds), strict=True))

@@ -84,6 +84,7 @@ def unsplit(level: Level, found: Detections, usual_px: float | None, photo_px: t
     None is one object, so their confidence is 0.
     """
     matter, heap = level.matter[..., 0] > _MATTER_LOGIT, level.matter[..., 1] > _HEAP_LOGIT
+    heap &= level.matter[..., 0] > _HEAP_LOGIT  # So faint a sign also shows on bare ground, where there is no matter.
     to_cells = np.divide(matter.shape[::-1], photo_px)
     seed_cells = (usual_px or _SPECK_SHARE * np.sqrt(np.prod(photo_px))) * to_cells.mean()
     left: np.ndarray = matter.astype(np.uint8)
