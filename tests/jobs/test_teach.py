@@ -100,12 +100,13 @@ def test_damage_that_was_never_taught_counts_against_a_pass(taught, tmp_path):
 
 
 def test_the_second_network_is_in_the_file_and_has_a_say(taught, monkeypatch):
-    detector, (image, _) = Detector(taught.path), tray(12, 8, 50)
-    results = []
+    # Seeds of the grade that was not taught leave room for a second opinion.
+    image, _ = draw_cotton_tray((8, 6, 6), seed=50, size_px=SIZE_PX, length_px=44, clumping=0)
+    detector, results = Detector(taught.path), []
     for below in (0, 1.1):
         monkeypatch.setattr("cottoneye.runtime.grader._SECOND_LOOK_BELOW", below)
         results.append(detector(image))
-    assert np.abs(results[0].confidence - results[1].confidence).max() > 0.003
+    assert np.abs(results[0].confidence - results[1].confidence).max() > 0.03
     assert np.mean(results[0].class_id == results[1].class_id) >= 0.8
 
 

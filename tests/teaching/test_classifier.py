@@ -16,4 +16,4 @@ def test_where_grades_overlap_the_sound_one_gets_the_benefit_of_the_doubt():
     examples = SimpleNamespace(crops=crops.copy(), grade=grade, outlines=whole, litter=[])
     called = learn(None, examples, np.arange(200) // 2 % 5, 0, silent).held_out_logits.argmax(1)
     false_alarms, missed = (np.mean(called[grade == one] != one) for one in (0, 1))
-    assert false_alarms < missed < 0.3
+    assert false_alarms < 0.5 * missed < 0.2
