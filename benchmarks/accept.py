@@ -30,7 +30,7 @@ def finding(data, scratch):
 
 def teaching(data, scratch):
     grades, rng = ["normal", "quaker", "frag"], np.random.default_rng(0)
-    photos = {grade: list(rng.permutation(list_images(data / "roast" / "train" / grade))[:100]) for grade in grades}
+    photos = {grade: rng.permutation(list_images(data / "roast" / "train" / grade))[:100] for grade in grades}
     detector = Detector(teach(photos, sound=grades[0], out=scratch / "taught.onnx").path)
     right = [
         np.mean([detector(path).class_id.tolist() == [number] for path in list_images(data / "roast" / "val" / grade)])

@@ -10,6 +10,7 @@ from cottoneye.app.settings import Settings
 from cottoneye.app.tasks import Worker
 from cottoneye.app.widgets import Button, DropTarget, Label, Panel, column, row
 from cottoneye.app.words import tr
+from cottoneye.media.images import IMAGE_SUFFIXES
 
 _STEPS = 1000
 
@@ -33,6 +34,10 @@ class Page(DropTarget):
     def open_files(self, paths: list[Path]) -> None:
         """Take files that were dropped on the tab."""
         raise NotImplementedError
+
+    def ask_photos(self) -> list[Path]:
+        types = file_types(tr("Photos"), IMAGE_SUFFIXES)
+        return self.settings.ask_files(self, "photos", tr("Add photos"), types, many=True)
 
     def fill(self, content: QLayout) -> None:
         self.setLayout(layout := column((content, 1), self._strip, gap_px=10))

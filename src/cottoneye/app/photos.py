@@ -8,13 +8,13 @@ from PySide6.QtCore import QRect, QSize, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from cottoneye.app.page import Page, file_types
+from cottoneye.app.page import Page
 from cottoneye.app.picture import paint_rounded, to_qimage
 from cottoneye.app.tasks import Task, Worker
 from cottoneye.app.widgets import STRETCH, Button, DropTarget, Glyph, Label, column, row
 from cottoneye.app.words import tr
 from cottoneye.core.errors import InputError
-from cottoneye.media.images import IMAGE_SUFFIXES, list_images, read_preview, resize
+from cottoneye.media.images import list_images, read_preview, resize
 
 _THUMBNAILS, _THUMBNAIL_PX = 7, 144
 
@@ -90,8 +90,7 @@ class PhotoDrop(DropTarget):
         self._page.banner.fail("This cannot be opened", error)
 
     def _choose_files(self) -> None:
-        types = file_types(tr("Photos"), IMAGE_SUFFIXES)
-        self.add(self._page.settings.ask_files(self, "photos", tr("Add photos"), types, many=True))
+        self.add(self._page.ask_photos())
 
     def _choose_folder(self) -> None:
         if folder := self._page.settings.ask_folder(self, "photos", tr("Open a folder of photos")):

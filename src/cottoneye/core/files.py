@@ -23,6 +23,11 @@ RESULTS_MARK = ".cottoneye-results"
 _RUNS = Path("runs")
 
 
+def as_paths(given: StrPath | Iterable[StrPath]) -> list[Path]:
+    """Of an argument that takes one path or several."""
+    return [Path(one) for one in ([given] if isinstance(given, str | os.PathLike) else given)]
+
+
 def read_bytes(path: Path, limit_mb: float) -> bytes:
     """The content of a user's file, refused unread if it is larger than `limit_mb`."""
     try:

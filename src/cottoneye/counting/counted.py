@@ -210,8 +210,8 @@ class Counted:
         }
 
     def write_tables(self, folder: Path) -> None:
-        counts = [self._summary(photo) for photo in self.photos]
-        if len(self.weights_g) == len(counts) and self.weight:
+        counts, weight = [self._summary(photo) for photo in self.photos], self.weight
+        if weight and len(self.weights_g) == len(counts):
             counts = [row | {"weight_g": weight_g} for row, weight_g in zip(counts, self.weights_g, strict=True)]
         write_csv(folder / _COUNTS, list(counts[0]), (list(row.values()) for row in counts))
         seeds = ([str(photo.path), *row] for photo in self.photos for row in photo.rows(SEED))
@@ -223,10 +223,10 @@ class Counted:
             for row in photo.rows(kind)
         )
         write_csv(folder / _MATTER, ["path", "kind", *self.columns], matter)
-        if weight := self.weight:
+        if weight:
             write_csv(folder / _WEIGHT, list(vars(weight)), [list(vars(weight).values())])
-        elif (folder / _WEIGHT).exists():
-            (folder / _WEIGHT).unlink()
+        else:
+            (folder / _WEIGHT).unlink(missing_ok=True)
 
     def _summary(self, photo: CountedPhoto) -> dict[str, Any]:
         length, width = photo.median_sides

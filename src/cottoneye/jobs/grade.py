@@ -134,7 +134,7 @@ def grade(
     if record is None:
         if model is None or photos_in:
             raise UsageError("photos_or_record" if model is None else "only_for_a_record")
-        if len(subfolders := lots_in(sources)) > 1 and not name:
+        if not name and len(subfolders := lots_in(sources)) > 1:
             raise InputError("several_lots", sources[0], folders=list(subfolders))
         folder = output_folder(out, "grade", RESULTS, overwrite)
         lot = grade_photos(

@@ -1,7 +1,6 @@
 """From the photos of a lot to its record, and from more trays to more of it."""
 
 import logging
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 
 from cottoneye import __version__
 from cottoneye.core.errors import InputError
-from cottoneye.core.files import StrPath, file_hash
+from cottoneye.core.files import StrPath, as_paths, file_hash
 from cottoneye.core.progress import Progress, silent
 from cottoneye.data.copies import Copies, survey
 from cottoneye.data.trained_on import recognised
@@ -49,7 +48,7 @@ def grade_photos(
 ) -> Lot:
     """The record of a lot, with nothing written yet."""
     check_limit(limit_percent)
-    paths = _listed(sources := _sources(photos))
+    paths = _listed(sources := as_paths(photos))
     detector = as_detector(model)
     card, sound, used = detector.card, _sound_grade(detector, sound), _finder(detector, finder, region)
     facts = ModelFacts(
@@ -84,7 +83,7 @@ def add_trays(
     progress: Progress = silent,
 ) -> None:
     """Grade more photos into a `lot`, with the model and region that it was graded with. Its reviews are kept."""
-    paths, detector = _listed(_sources(photos)), as_detector(model)
+    paths, detector = _listed(as_paths(photos)), as_detector(model)
     if file_hash(detector.path) != lot.model.sha256:
         raise InputError("other_model", detector.path, name=lot.model.name)
     used = _finder(detector, finder, None).within(lot.model.region)
@@ -95,10 +94,6 @@ def add_trays(
         lot.model = replace(lot.model, other_finder=True)
     if detector.confidence != detector.card.threshold:
         lot.model = replace(lot.model, confusion=None)
-
-
-def _sources(photos: StrPath | Iterable[StrPath]) -> list[StrPath]:
-    return [photos] if isinstance(photos, str | os.PathLike) else list(photos)
 
 
 def lots_in(sources: list[StrPath]) -> dict[str, list[Path]]:
@@ -113,7 +108,7 @@ def lots_in(sources: list[StrPath]) -> dict[str, list[Path]]:
     return found
 
 
-def _listed(sources: list[StrPath]) -> list[Path]:
+def _listed(sources: list[Path]) -> list[Path]:
     """Sources are listed one by one, so that a photo which two of them name is flagged like any other copy."""
     if not (paths := [path for source in sources for path in list_images(source)]):
         raise InputError("no_photos")
@@ -167,10 +162,10 @@ def _barcode_name(path: Path, otherwise: str) -> str:
     return otherwise
 
 
-def _default_name(sources: list[StrPath], paths: list[Path]) -> str:
+def _default_name(sources: list[Path], paths: list[Path]) -> str:
     """That of the one folder or photo that was named, or else of the first photo's folder."""
-    if len(sources) == 1 and Path(sources[0]).is_dir():
-        return Path(sources[0]).resolve().name
+    if len(sources) == 1 and sources[0].is_dir():
+        return sources[0].resolve().name
     return paths[0].stem if len(paths) == 1 else paths[0].parent.resolve().name
 
 

@@ -1,7 +1,6 @@
 """`lots`: the register of graded lots, to search, chart and export."""
 
 import logging
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from datetime import datetime
@@ -11,7 +10,7 @@ from typing import Any
 from platformdirs import user_documents_path
 
 from cottoneye.core.errors import InputError, UsageError
-from cottoneye.core.files import StrPath, refuse_overwrite, write_csv
+from cottoneye.core.files import StrPath, as_paths, refuse_overwrite, write_csv
 from cottoneye.core.progress import Progress, silent
 from cottoneye.core.workbook import Share, write_workbook
 from cottoneye.messages import Language, Message
@@ -126,7 +125,7 @@ def lots(folders: StrPath | Iterable[StrPath] = (), *, search: str = "", progres
 
     `search` keeps the ones that hold each of its words in their name, date, details or verdict.
     """
-    paths = [Path(one) for one in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
+    paths = as_paths(folders)
     for path in paths:
         if not path.is_dir():
             raise InputError("lots_take_a_folder" if path.exists() else "not_found", path)

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from cottoneye.core.errors import InputError, MissingExtraError, require_extra
-from cottoneye.core.files import StrPath, write_bytes
+from cottoneye.core.files import StrPath, as_paths, write_bytes
 from cottoneye.media.folders import list_files, matching
 from cottoneye.messages import Message
 
@@ -97,7 +97,7 @@ def as_image(source: ImageLike) -> np.ndarray:
 def list_images(sources: StrPath | Iterable[StrPath]) -> list[Path]:
     """The photos that `sources` name, each once: files as they are, and folders searched in natural order."""
     found: dict[str, Path] = {}
-    for source in map(Path, [sources] if isinstance(sources, str | os.PathLike) else sources):
+    for source in as_paths(sources):
         if source.exists():
             paths = list_files(source, IMAGE_SUFFIXES) if source.is_dir() else [source]
         elif not (paths := matching(source)):

@@ -106,9 +106,11 @@ def read(path: Path) -> Lot:
     copied = [photo.copy_of for photo in photos if photo.copy_of is not None]
     edited = [seed for edit in lot.edits for seed in edit.seeds]
     added = [photo for edit in lot.edits for photo in edit.photos]
-    if added != list(range(len(photos) - len(added), len(photos))):
-        raise damaged("lot_record", path, Message("dangling_reference"))
-    if max([*seeds["photo"], *copied], default=-1) >= len(photos) or max(edited, default=-1) >= len(seeds):
+    if (
+        max([*seeds["photo"], *copied], default=-1) >= len(photos)
+        or max(edited, default=-1) >= len(seeds)
+        or added != list(range(len(photos) - len(added), len(photos)))
+    ):
         raise damaged("lot_record", path, Message("dangling_reference"))
     if not confusion_fits(lot.model.confusion, lot.model.band_edges, lot.grades):
         raise damaged("lot_record", path, Message("confusion_misfit"))

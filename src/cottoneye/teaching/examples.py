@@ -1,7 +1,6 @@
 """The seeds to teach from: found in photos that were sorted by grade, or reviewed in a lot."""
 
 import logging
-import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import numpy as np
 from cottoneye.core import boxes, outlines
 from cottoneye.core.detections import Detections
 from cottoneye.core.errors import InputError
-from cottoneye.core.files import StrPath
+from cottoneye.core.files import StrPath, as_paths
 from cottoneye.core.progress import Progress
 from cottoneye.counting.numbering import by_kind
 from cottoneye.data.copies import survey
@@ -61,10 +60,9 @@ def sorted_photos(source: StrPath | Mapping[str, StrPath | Iterable[StrPath]]) -
         grade = unicodedata.normalize("NFC", name)
         if not grade.strip() or grade in photos:
             raise InputError("grade_needs_name", name=name)
-        sources = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
-        if not sources:
+        if not (paths := as_paths(sources)):
             raise InputError("grade_without_photos", grade=grade)
-        photos[grade] = list_images(sources)
+        photos[grade] = list_images(paths)
     where = None if isinstance(source, Mapping) else source
     if len(photos) < 2:
         raise InputError("too_few_grades", where)

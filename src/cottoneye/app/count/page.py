@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QStackedWidget
 from cottoneye.app.banner import Banner
 from cottoneye.app.count.figures import HISTOGRAM_PX, WIDTH_PX, Figures
 from cottoneye.app.fields import NumberField
-from cottoneye.app.page import Page, file_types
+from cottoneye.app.page import Page
 from cottoneye.app.picture import Picture, PictureView
 from cottoneye.app.settings import Settings, unused_path
 from cottoneye.app.tasks import Task, Worker
@@ -23,7 +23,7 @@ from cottoneye.counting.histogram import draw_histogram
 from cottoneye.counting.numbering import draw_numbers
 from cottoneye.jobs.count import MM_PER_INCH, count
 from cottoneye.media.charts import DPI
-from cottoneye.media.images import IMAGE_SUFFIXES, list_images, read_image, write_image
+from cottoneye.media.images import list_images, read_image, write_image
 
 _PIXELS, _DPI, _MM_PER_PIXEL = range(3)
 
@@ -134,7 +134,7 @@ class CountPage(Page):
 
     def _scaled(self) -> Counted:
         if self._unit == _PIXELS or not (scale := self.scale.number):
-            return replace(self.counted)
+            return replace(self.counted)  # a copy, as in_mm gives: the chart is drawn from it in another thread
         return self.counted.in_mm(MM_PER_INCH / scale if self._unit == _DPI else scale)
 
     def _save(self, sizes: bool = True) -> None:
@@ -205,8 +205,7 @@ class CountPage(Page):
         self.refresh()
 
     def _choose(self) -> None:
-        types = file_types(tr("Photos"), IMAGE_SUFFIXES)
-        self.open_files(self.settings.ask_files(self, "photos", tr("Add photos"), types, many=True))
+        self.open_files(self.ask_photos())
 
     def _open_folder(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.counted.folder)))

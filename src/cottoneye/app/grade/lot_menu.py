@@ -16,7 +16,6 @@ from cottoneye.app.words import language, tr
 from cottoneye.core.files import file_hash
 from cottoneye.jobs.grade import write_lot
 from cottoneye.jobs.lot_photos import add_trays
-from cottoneye.media.images import IMAGE_SUFFIXES
 from cottoneye.models import COTTON_MODEL
 from cottoneye.seeds.photo_files import locate
 from cottoneye.seeds.record import Lot, Photo
@@ -112,6 +111,5 @@ class LotMenu(QWidget):
             )
 
     def _choose_trays(self) -> None:
-        types = file_types(tr("Photos"), IMAGE_SUFFIXES)
-        if photos := self._page.settings.ask_files(self, "photos", tr("Add photos"), types, many=True):
+        if photos := self._page.ask_photos():
             self.add_trays(photos)
